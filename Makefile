@@ -1,0 +1,45 @@
+PYTHON ?= python3
+BIN := .venv/bin
+PACKAGES := cli config daemon models pipelines
+# Debian packages that the tests run against.
+TEST_PROGRAMS := asterisk-moh-opsound-wav chromium ffmpeg mosquitto sip-tester
+
+SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
+apt_install = $(SUDO) apt-get update -qq && \
+	$(SUDO) env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends $(1)
+
+.PHONY: run test setup lint bench test-programs
+
+run: .venv/installed
+	$(BIN)/voxscreen serve --demo
+
+test: setup test-programs
+	$(BIN)/pytest
+
+setup: .venv/installed-dev
+
+lint: setup
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+bench: setup
+	$(BIN)/python -m benchmarks
+
+test-programs:
+	@dpkg -s $(TEST_PROGRAMS) >/dev/null 2>&1 || { $(call apt_install,$(TEST_PROGRAMS)); }
+
+$(BIN)/pip:
+	@$(PYTHON) -c 'import ensurepip' 2>/dev/null || { $(call apt_install,python3-venv); }
+	$(PYTHON) -m venv .venv
+
+.venv/installed: pyproject.toml constraints.txt | $(BIN)/pip
+	mkdir -p .venv/src/voxscreen
+	for package in $(PACKAGES); do ln -sfn ../../../$$package .venv/src/voxscreen/$$package; done
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable .
+	touch $@
+
+.venv/installed-dev: .venv/installed
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]'
+	touch $@

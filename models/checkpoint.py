@@ -1,0 +1,53 @@
+"""A network's weights in a checkpoint folder. They are safetensors: nothing is ever unpickled."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+from safetensors.torch import load_file, save_file
+
+from .architectures import build_network
+from .backbones import fetch_backbone
+from .errors import InputError
+from .folders import MANIFEST_FILE, WEIGHTS_FILE, file_sha256
+from .network import Network
+from .spec import Backbone, NetworkSpec
+
+TRUNK = "trunk."
+
+
+def save_weights(network: Network, folder: Path, *, with_trunk: bool = True) -> str:
+    """Write the weights and return their hash. A trunk that is still its backbone can be left out.
+
+    Matrices are stored in half precision, which halves the file. Vectors keep full precision: a variance may
+    not fit in half.
+    """
+    tensors = {
+        name: (tensor.half() if tensor.dim() > 1 and tensor.is_floating_point() else tensor).contiguous()
+        for name, tensor in network.state_dict().items()
+        if with_trunk or not name.startswith(TRUNK)
+    }
+    folder.mkdir(parents=True, exist_ok=True)
+    save_file(tensors, folder / WEIGHTS_FILE)
+    return file_sha256(folder / WEIGHTS_FILE)
+
+
+def load_weights(spec: NetworkSpec, folder: Path, sha256: str) -> Network:
+    path = folder / WEIGHTS_FILE
+    if not path.is_file() or file_sha256(path) != sha256:
+        raise InputError(f"{path} is missing or is not the file that its manifest describes.")
+    tensors = load_file(path)
+    network = build_network(spec)
+    if spec.backbone and not any(name.startswith(TRUNK) for name in tensors):
+        network.load_backbone(fetch_backbone(spec.backbone)[0])
+        tensors |= network.trunk.state_dict(prefix=TRUNK)
+    network.load_state_dict(tensors)
+    return network.eval()
+
+
+def load_network(folder: Path) -> Network:
+    """The network of a checkpoint, for hosts that only score and have none of the pipeline's libraries."""
+    manifest = json.loads((folder / MANIFEST_FILE).read_bytes())
+    fields: dict[str, Any] = manifest["network"]
+    fields["backbone"] = fields["backbone"] and Backbone(**fields["backbone"])
+    return load_weights(NetworkSpec(**fields), folder, manifest["weights_sha256"])

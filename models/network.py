@@ -1,0 +1,52 @@
+"""What every architecture has in common."""
+
+import torch
+from torch import Tensor, nn
+
+from .errors import InputError
+
+
+class Network(nn.Module):
+    """Waveforms (batch, samples) to logits (batch, kinds), at any length.
+
+    The front end has nothing to train and stays in fp32. The trunk is the part that may be pretrained or
+    frozen. The heads give one logit for each kind of utterance.
+    """
+
+    graphable = True
+    """Whether a pass stays on the device throughout, so that it can be captured as a CUDA graph."""
+
+    def __init__(self, frontend: nn.Module, trunk: nn.Module, heads: nn.Module) -> None:
+        super().__init__()
+        self.frontend = frontend
+        self.trunk = trunk
+        self.heads = heads
+        self.trunk_dtype = torch.float32
+
+    def forward(self, waveforms: Tensor) -> Tensor:
+        features = self.frontend(waveforms).to(self.trunk_dtype)
+        logits: Tensor = self.heads(self.trunk(features).float())
+        return logits
+
+    def supervised_logits(self, features: Tensor) -> list[Tensor]:
+        """Every output that the loss is applied to, the final one first."""
+        return [self.heads(self.trunk(features))]
+
+    def reconstruction_loss(self, features: Tensor) -> Tensor:  # noqa: ARG002
+        """What a stage with no labels minimises."""
+        raise InputError(f"{type(self).__name__} has no autoencoder to train.")
+
+    def load_backbone(self, weights: dict[str, Tensor]) -> None:
+        """Start the trunk from a pretrained file's tensors."""
+        self.trunk.load_state_dict(weights)
+
+    def prepare_to_serve(self, device: torch.device, trunk_dtype: torch.dtype) -> None:
+        """Trade the ability to be trained or saved for speed. The heads are cheap, and stay in fp32."""
+        self.eval().requires_grad_(requires_grad=False)
+        self.fold()
+        self.to(device)
+        self.trunk.to(dtype=trunk_dtype, memory_format=torch.channels_last)  # type: ignore[call-overload]
+        self.trunk_dtype = trunk_dtype
+
+    def fold(self) -> None:
+        """Merge layers that only training keeps apart."""
