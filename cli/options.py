@@ -1,0 +1,19 @@
+"""Options that several commands share."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+Model = Annotated[str, typer.Option(help="A bundled model's name, or a checkpoint folder.")]
+Device = Annotated[str, typer.Option(help="auto, cpu, cuda or cuda:N.")]
+Channel = Annotated[
+    int | None, typer.Option(min=1, help="The patient's channel, where channels differ. 1 is the left.")
+]
+Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+Data = Annotated[
+    list[Path] | None,
+    typer.Option(metavar="MANIFEST...", help="Manifests (CSV or xlsx), or the folders of published corpora."),
+]
+# An option takes one value, so what follows the first in `--data A B C` arrives as arguments.
+MoreData = Annotated[list[Path] | None, typer.Argument(hidden=True, metavar="")]

@@ -1,0 +1,35 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from ..models.errors import InputError
+from .options import Data, Device, MoreData
+
+
+def train(
+    recipe: Annotated[str, typer.Argument(help="An architecture's name, `default`, or a recipe file.")],
+    out: Annotated[Path, typer.Option(help="The folder for the checkpoint.")],
+    data: Data = None,
+    more_data: MoreData = None,
+    overrides: Annotated[
+        list[str] | None,
+        typer.Option("--set", metavar="KEY=VALUE", help="Change the recipe, as in stages.0.epochs=5."),
+    ] = None,
+    work: Annotated[
+        Path | None, typer.Option(help="Where progress and features are kept. OUT/work by default.")
+    ] = None,
+    device: Device = "auto",
+) -> None:
+    """Train and calibrate a checkpoint, split by speaker. Run it again to carry on after a kill."""
+    from ..pipelines.corpora.manifests import read_corpora
+    from ..pipelines.training.recipe import read_recipe
+
+    if not data:
+        raise InputError("Say what to train on with --data.")
+    settings, recordings = read_recipe(recipe, overrides or ()), read_corpora([*data, *(more_data or ())])
+
+    from ..pipelines.training import run
+
+    run.train(settings, recordings, out, work or out / "work", device)
+    typer.echo(f"Wrote {out}. Serve it with: voxscreen serve --model {out}")

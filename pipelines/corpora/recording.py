@@ -1,0 +1,23 @@
+from dataclasses import dataclass
+from pathlib import Path
+
+
+@dataclass(frozen=True, kw_only=True)
+class Recording:
+    """One labelled file. In evaluation it stands for one call."""
+
+    path: Path
+    corpus: str
+    speaker: str
+    """Unique across corpora, and never a real name."""
+    is_patient: bool
+    diagnosis: str | None = None
+    """Of a control who has another voice disorder."""
+    task: str | None = None
+    """`vowel`, `speech` or `ddk` (repeated pa or ta), where the data says."""
+    age: float | None = None
+    sex: str | None = None
+    """`F` or `M`."""
+    source_rate: int | None = None
+    """The rate that it was recorded at, where that is not the file's own."""
+    channel: int | None = None

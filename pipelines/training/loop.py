@@ -1,0 +1,171 @@
+"""The one training loop, for every architecture and stage."""
+
+import math
+import time
+from collections.abc import Sequence
+from copy import deepcopy
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from ...models.engine.cpu import has_fast_bf16
+from ...models.errors import InputError
+from ..progress import track
+from .batches import BatchSampler, Item, balancing_weights, same_length_batches
+from .feeds import Feed
+from .loss import Targets, training_loss, window_losses
+from .recipe import Recipe, Stage
+from .snapshots import Snapshot, Weights
+
+SNAPSHOT_SECONDS = 30
+AVERAGED_SHARE = 0.2
+AVERAGE_EVERY = 4
+VALIDATION_BATCH = 64
+
+
+@dataclass(frozen=True)
+class Fit:
+    """One network's training: its data, and where its state is kept."""
+
+    name: str
+    recipe: Recipe
+    training: Sequence[Item]
+    validation: Sequence[Item]
+    snapshot_path: Path
+
+
+class StageRun:
+    """Takes a network from a snapshot to the end of the snapshot's stage.
+
+    Each step's randomness depends only on the seed and the step, so a resumed run ends as an unbroken one does.
+    """
+
+    def __init__(self, fit: Fit, feed: Feed, snapshot: Snapshot) -> None:
+        self._fit, self._feed, self._snapshot = fit, feed, snapshot
+        self._network = feed.network
+        self._stage = stage = fit.recipe.stages[snapshot.stage]
+        self._trained = self._network.heads if stage.train == "heads" else self._network
+        self._optimizer = _optimizer(self._trained, stage)
+        self._sampler = BatchSampler(fit.training, fit.recipe.sampling.matched_share, crop=feed.cache is None)
+        # An epoch is as many windows as the recordings have, however many copies were made of them.
+        windows = len(fit.training) / (fit.recipe.phone_line.copies + 1)
+        self._epoch_steps = math.ceil(windows / stage.batch_size)
+        self._steps = math.ceil(stage.epochs * self._epoch_steps)
+        self._average = deepcopy(self._trained.state_dict()) if stage.average_weights else {}
+        self._best: Weights = {}
+
+    def run(self) -> None:
+        snapshot, losses, saved_at = self._snapshot, [], time.monotonic()
+        self._resume()
+        steps = range(snapshot.step, self._steps)
+        for step in track(steps, f"{self._fit.name}, stage {snapshot.stage + 1}", len(steps)):
+            losses.append(self._step(step))
+            snapshot.step = step + 1
+            if snapshot.step % self._epoch_steps and snapshot.step < self._steps:
+                continue
+            if not self._end_epoch(torch.stack(losses).mean().item()):
+                break
+            losses.clear()
+            if time.monotonic() - saved_at > SNAPSHOT_SECONDS:
+                self._save()
+                saved_at = time.monotonic()
+        if kept := self._best or self._average:
+            self._trained.load_state_dict(kept)
+        self._network.zero_grad()
+
+    def _step(self, step: int) -> Tensor:
+        recipe, stage, feed = self._fit.recipe, self._stage, self._feed
+        random = np.random.default_rng([recipe.seed, self._snapshot.stage, step])
+        torch.manual_seed(random.integers(1 << 62))
+        items, length = self._sampler.draw(stage.batch_size, random)
+        features = feed.varied([item.window for item in items], length, stage, random)
+        self._network.eval()
+        self._trained.train()
+        # Cached features feed small layers, where reduced precision gains nothing.
+        reduced = feed.cache is None and (feed.device.type == "cuda" or has_fast_bf16())
+        with torch.autocast(feed.device.type, torch.bfloat16, enabled=reduced):
+            if stage.train == "autoencoder":
+                loss = self._network.reconstruction_loss(features)
+            else:
+                targets = Targets.of(items, recipe.network.kinds, feed.device)
+                loss = training_loss(feed.outputs(features), targets, recipe.loss)
+        for group in self._optimizer.param_groups:
+            group["lr"] = self._learning_rate(step)
+        self._optimizer.zero_grad()
+        loss.backward()
+        self._optimizer.step()
+        if self._average and step % AVERAGE_EVERY == 0:
+            self._update_average(step)
+        return loss.detach()
+
+    def _learning_rate(self, step: int) -> float:
+        stage, epoch = self._stage, step / self._epoch_steps
+        warmth = min(1, (step + 1) / (stage.warm_up_epochs * self._epoch_steps + 1))
+        final = stage.learning_rate if stage.final_learning_rate is None else stage.final_learning_rate
+        progress = epoch / (stage.restart_epochs or stage.epochs) % 1
+        return warmth * (final + (stage.learning_rate - final) * (1 + math.cos(math.pi * progress)) / 2)
+
+    def _update_average(self, step: int) -> None:
+        weight = min(1, AVERAGE_EVERY / (AVERAGED_SHARE * (step + 1)))
+        for name, tensor in self._trained.state_dict().items():
+            if tensor.is_floating_point():
+                self._average[name].lerp_(tensor, weight)
+
+    def _end_epoch(self, training_loss: float) -> bool:
+        """Note the losses, and say whether to go on."""
+        if not math.isfinite(training_loss):
+            raise InputError(f"The loss diverged in stage {self._snapshot.stage + 1}. Lower its learning_rate.")
+        epochs, validation = self._snapshot.epochs, self._fit.recipe.validation
+        epochs.append({"stage": self._snapshot.stage, "training": training_loss})
+        if not validation or not self._fit.validation or self._stage.train == "autoencoder":
+            return True
+        epochs[-1]["validation"] = self._validation_loss()
+        history = [epoch["validation"] for epoch in epochs if epoch["stage"] == self._snapshot.stage]
+        since_best = len(history) - 1 - int(np.argmin(history))
+        if since_best == 0:
+            self._best = deepcopy(self._average or self._trained.state_dict())
+        return validation.patience is None or since_best < validation.patience
+
+    @torch.no_grad()
+    def _validation_loss(self) -> float:
+        recipe, feed, items = self._fit.recipe, self._feed, self._fit.validation
+        by_window = {item.window: item for item in items}
+        weights = dict(zip(by_window, balancing_weights(items, recipe.sampling.matched_share), strict=True))
+        self._network.eval()
+        total = 0.0
+        for batch in same_length_batches(list(by_window), VALIDATION_BATCH):
+            targets = Targets.of([by_window[window] for window in batch], recipe.network.kinds, feed.device)
+            losses = window_losses(feed.outputs(feed.whole(batch))[0], targets, recipe.loss)
+            total += float(losses.cpu().numpy() @ [weights[window] for window in batch])
+        return total
+
+    def _save(self) -> None:
+        moments = {f"optimizer/{index}": state for index, state in self._optimizer.state_dict()["state"].items()}
+        self._snapshot.tensors |= {
+            "trained": self._trained.state_dict(),
+            "average": self._average,
+            "best": self._best,
+        }
+        self._snapshot.tensors |= moments
+        self._snapshot.write(self._fit.snapshot_path)
+
+    def _resume(self) -> None:
+        tensors = self._snapshot.tensors
+        if not self._snapshot.step:
+            return
+        self._trained.load_state_dict(tensors["trained"])
+        self._average = {name: tensor.to(self._feed.device) for name, tensor in tensors.get("average", {}).items()}
+        self._best = tensors.get("best", {})
+        moments = {int(group.split("/")[1]): state for group, state in tensors.items() if "/" in group}
+        self._optimizer.load_state_dict(self._optimizer.state_dict() | {"state": moments})
+
+
+def _optimizer(module: torch.nn.Module, stage: Stage) -> torch.optim.Optimizer:
+    parameters, rate, decay = module.parameters(), stage.learning_rate, stage.weight_decay
+    if stage.optimizer == "sgd":
+        return torch.optim.SGD(parameters, rate, momentum=0.9, nesterov=True, weight_decay=decay)
+    adam = torch.optim.AdamW if stage.optimizer == "adamw" else torch.optim.Adam
+    return adam(parameters, rate, weight_decay=decay, fused=True)

@@ -1,0 +1,148 @@
+"""A recipe is all that decides a training run, apart from the data."""
+
+import tomllib
+from collections.abc import Iterable
+from importlib.resources import files
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import BaseModel, Field, ValidationError
+
+from ... import config
+from ...config.problems import explain
+from ...models.errors import InputError
+from ...models.spec import NetworkSpec
+from ..audio.codecs import Codec
+from ..audio.settings import Kind, Segmentation
+from ..screening.evidence import Stream
+
+
+class Section(BaseModel, frozen=True, extra="forbid"):
+    pass
+
+
+class PhoneLine(Section, frozen=True):
+    """What happens to the training copies of each recording, whatever its class. Numbers are probabilities."""
+
+    copies: int = Field(4, ge=0)
+    codecs: tuple[Codec, ...] = Field(("mulaw", "alaw", "g722", "g726", "opus"), min_length=1)
+    speed_change: float = 0.0
+    echo: float = 0.3
+    handset: float = 0.8
+    coloured_noise: float = 0.3
+    background_noise: float = 0.5
+    """From the pauses in other speakers' recordings, so that a room no longer gives a class away."""
+    snr_db: tuple[float, float] = (15, 40)
+    shift: float = 0.5
+    polarity: float = 0.5
+    packet_loss: float = 0.2
+
+
+class Subset(Section, frozen=True):
+    corpus: str
+    kind: Kind
+
+
+class Sampling(Section, frozen=True):
+    matched_share: float = Field(0.6, ge=0, le=1)
+    """Of controls, those drawn from corpora that also have patients. Only they teach voice rather than room."""
+    leave_out: tuple[Subset, ...] = ()
+    """Evaluated, but neither trained nor calibrated on."""
+
+    def uses(self, corpus: str, kind: Kind) -> bool:
+        return not any(subset.corpus == corpus and subset.kind is kind for subset in self.leave_out)
+
+
+class Loss(Section, frozen=True):
+    focal_gamma: float = Field(0.0, ge=0)
+    miss_weight: float = Field(1.0, gt=0)
+    inner_weight: float = Field(0.3, ge=0)
+    label_smoothing: float = Field(0.0, ge=0, lt=1)
+    corpus_alignment: float = Field(0.0, ge=0)
+    """Penalises controls scoring higher for coming from a corpus that has patients."""
+
+
+class Stage(Section, frozen=True):
+    train: Literal["heads", "all", "autoencoder"] = "all"
+    epochs: float = Field(gt=0)
+    batch_size: int = Field(32, ge=2)
+    optimizer: Literal["adamw", "adam", "sgd"] = "adamw"
+    learning_rate: float = Field(gt=0)
+    final_learning_rate: float | None = None
+    """Reached along a cosine. Without it the rate stays as it is."""
+    restart_epochs: float | None = None
+    warm_up_epochs: float = 0
+    weight_decay: float = 0.0
+    time_mask: float = Field(0.0, ge=0, lt=1)
+    """The largest share of a window to hide."""
+    frequency_mask: float = Field(0.0, ge=0, lt=1)
+    average_weights: bool = False
+    """Keep a moving average of the weights, whose scores vary far less from run to run."""
+
+
+class Validation(Section, frozen=True):
+    """Keeps the epoch with the lowest loss on a part of the training data that is set aside."""
+
+    share: float = Field(0.15, gt=0, lt=1)
+    by: Literal["speaker", "recording"] = "speaker"
+    patience: int | None = None
+
+
+class Recipe(Section, frozen=True):
+    name: str
+    seed: int = Field(0, ge=0)
+    folds: int = Field(5, ge=2)
+    alert_rate: float = Field(0.05, gt=0, lt=1)
+    network: NetworkSpec
+    segmentation: Segmentation = Segmentation()
+    streams: tuple[Stream, ...] = (Stream(kind=Kind.VOWEL), Stream(kind=Kind.SPEECH))
+    phone_line: PhoneLine = PhoneLine()
+    sampling: Sampling = Sampling()
+    loss: Loss = Loss()
+    validation: Validation | None = None
+    stages: tuple[Stage, ...] = Field(min_length=1)
+
+
+def bundled_recipes() -> dict[str, Path]:
+    return {path.stem: path for path in sorted(Path(str(files(config) / "recipes")).glob("*.toml"))}
+
+
+def read_recipe(name_or_file: str, overrides: Iterable[str] = ()) -> Recipe:
+    """Each override is `key=value` in TOML, such as `stages.0.epochs=5`. `key=none` removes a key."""
+    bundled = bundled_recipes()
+    path = bundled.get(name_or_file, Path(name_or_file))
+    if not path.is_file():
+        raise InputError(f"'{name_or_file}' is neither a recipe file nor one of {', '.join(bundled)}.")
+    try:
+        fields = {"name": path.stem} | tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        for override in overrides:
+            _apply(override, fields)
+        return Recipe.model_validate(fields)
+    except ValidationError as error:
+        raise InputError(f"Recipe {name_or_file}: {explain(error)}") from error
+    except ValueError as error:
+        raise InputError(f"Recipe {name_or_file}: {error}") from error
+
+
+def _apply(override: str, fields: dict[str, Any]) -> None:
+    dotted, equals, text = (part.strip() for part in override.partition("="))
+    *parents, last = (int(key) if key.isdecimal() else key for key in dotted.split("."))
+    if not equals:
+        raise ValueError(f"'{override}' is not of the form key=value")
+    try:
+        section: Any = fields
+        for key in parents:
+            section = section[key] if isinstance(key, int) else section.setdefault(key, {})
+        if text == "none":
+            del section[last]
+        else:
+            section[last] = _toml_value(text)
+    except (LookupError, TypeError, AttributeError) as error:
+        raise ValueError(f"there is no {dotted} to change") from error
+
+
+def _toml_value(text: str) -> object:
+    try:
+        return tomllib.loads(f"value = {text}")["value"]
+    except tomllib.TOMLDecodeError:
+        return text  # a shell has usually taken the quotes off a string

@@ -1,0 +1,54 @@
+"""Dividing speakers, so that nobody is tested on a model that has heard them."""
+
+import hashlib
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import count
+
+from ...models.errors import InputError
+from ..corpora.recording import Recording
+from .examples import Example
+from .recipe import Validation
+
+
+def assign_folds(recordings: Sequence[Recording], folds: int, seed: int) -> dict[str, int]:
+    """Each speaker's fold, dealt evenly within each corpus and class. Only the speakers and the seed decide it."""
+    strata: dict[tuple[bool, str], set[str]] = defaultdict(set)
+    for recording in recordings:
+        strata[recording.is_patient, recording.corpus].add(recording.speaker)
+    dealt = count()
+    return {
+        speaker: next(dealt) % folds
+        for _, speakers in sorted(strata.items())
+        for speaker in sorted(speakers, key=lambda speaker: hashlib.sha256(f"{seed} {speaker}".encode()).digest())
+    }
+
+
+def set_aside(
+    examples: Sequence[Example], validation: Validation | None, seed: int
+) -> tuple[list[Example], list[Example]]:
+    """Training and validation parts. Test speakers are never among these, even when this goes by recording."""
+    if validation is None:
+        return list(examples), []
+    by_speaker = validation.by == "speaker"
+    units = [each.recording if by_speaker else replace(each.recording, speaker=each.sha256) for each in examples]
+    parts = assign_folds(units, max(round(1 / validation.share), 2), seed + 1)
+    pairs = [(example, parts[unit.speaker] == 0) for example, unit in zip(examples, units, strict=True)]
+    return [example for example, aside in pairs if not aside], [example for example, aside in pairs if aside]
+
+
+def check_separable(examples: Sequence[Example]) -> None:
+    """Stop where a split by speaker would still put one voice on both sides."""
+    owners: dict[str, Recording] = {}
+    classes: dict[str, bool] = {}
+    for example in examples:
+        recording = example.recording
+        first = owners.setdefault(example.sha256, recording)
+        if first.speaker != recording.speaker:
+            raise InputError(
+                f"{first.path.name} of speaker {first.speaker} and {recording.path.name} of speaker "
+                f"{recording.speaker} are duplicates, which could land on both sides of a split. Remove one."
+            )
+        if classes.setdefault(recording.speaker, recording.is_patient) != recording.is_patient:
+            raise InputError(f"Speaker {recording.speaker} is labelled both as a patient and as a control.")
