@@ -1,0 +1,141 @@
+"""Tables as people save them: CSV with any usual separator, or xlsx, with titles and empty rows around the data."""
+
+import csv
+import io
+import math
+import re
+import warnings
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TypeVar
+from xml.etree.ElementTree import ParseError
+from zipfile import BadZipFile
+
+from ...models.errors import InputError
+
+SEPARATORS = ",;\t|"
+WORKBOOK_SUFFIXES = (".xlsx", ".xlsm")
+UNREAD_SUFFIXES = (".xls", ".ods", ".numbers")
+NOT_GIVEN = frozenset({"", "-", "?", "na", "n/a", "#n/a", "nan", "none", "null", "unknown"})
+
+Choice = TypeVar("Choice")
+Grid = list[tuple[int, list[str]]]
+"""The line number and cells of each row that is not empty."""
+
+
+@dataclass(frozen=True, slots=True)
+class Row:
+    path: Path
+    line: int
+    cells: Mapping[str, str]
+    """Every column that was asked for, trimmed. An optional one that the table lacks is empty."""
+
+    @property
+    def place(self) -> str:
+        return f"{self.path}, line {self.line}"
+
+    def has(self, column: str) -> bool:
+        """Whether the cell holds a value, and not one of the ways of saying that there is none."""
+        return self.cells[column].casefold() not in NOT_GIVEN
+
+    def text(self, column: str) -> str:
+        if not self.cells[column]:
+            raise InputError(f"{self.place}: {column} is empty.")
+        return self.cells[column]
+
+    def number(self, column: str) -> float:
+        """A finite number. A comma is a decimal comma."""
+        try:
+            value = float(self.text(column).replace(",", ".").replace("\N{MINUS SIGN}", "-"))
+        except ValueError:
+            value = math.nan
+        if not math.isfinite(value):
+            raise self.error(column, "is not a number")
+        return value
+
+    def choice(self, column: str, spellings: Mapping[str, Choice], expected: str) -> Choice:
+        """What the cell means, by `spellings`, whose keys are as `simplify` gives them."""
+        spelling = simplify(re.sub(r"(?<=\d)[.,]0+$", "", self.text(column)))
+        if spelling not in spellings:
+            raise self.error(column, f"is not understood. Use {expected}")
+        return spellings[spelling]
+
+    def error(self, column: str, problem: str) -> InputError:
+        return InputError(f'{self.place}: {column} "{self.cells[column]}" {problem}.')
+
+
+def simplify(name: str) -> str:
+    """One spelling for `Source rate`, `source-rate` and `SOURCE_RATE`."""
+    return re.sub(r"[\s_]+|(?<=\w)-", "_", re.sub("['\N{RIGHT SINGLE QUOTATION MARK}]", "", name.strip().casefold()))
+
+
+def read_table(path: Path, required_columns: Sequence[str], optional_columns: Sequence[str] = ()) -> list[Row]:
+    """The rows under the first line that names every required column. Other columns are ignored."""
+    nearest: list[str] = []
+    for grid in _grids(path):
+        for index, (line, cells) in enumerate(grid):
+            header = [simplify(cell) for cell in cells]
+            found = [column for column in required_columns if column in header]
+            if len(found) == len(required_columns):
+                return _rows(path, line, header, grid[index + 1 :], [*required_columns, *optional_columns])
+            nearest = max(nearest, found, key=len)
+    missing = ", ".join(column for column in required_columns if column not in nearest)
+    raise InputError(f"{path} has no column named {missing}. It needs a header with {', '.join(required_columns)}.")
+
+
+def _rows(path: Path, header_line: int, header: list[str], body: Grid, columns: Sequence[str]) -> list[Row]:
+    if repeated := [column for column in columns if header.count(column) > 1]:
+        raise InputError(f"{path}, line {header_line}: there is more than one column named {repeated[0]}.")
+    rows = []
+    for line, cells in body:
+        if extra := next(filter(None, cells[len(header) :]), None):
+            raise InputError(
+                f'{path}, line {line}: "{extra}" is beyond the last column. Quote any value that holds the separator.'
+            )
+        # Tables that were joined end to end repeat their header.
+        if [simplify(cell) for cell in cells] != header:
+            named = dict(zip(header, cells, strict=False))
+            rows.append(Row(path, line, {column: named.get(column, "") for column in columns}))
+    if not rows:
+        raise InputError(f"{path} has no rows under its header.")
+    return rows
+
+
+def _grids(path: Path) -> Iterator[Grid]:
+    """Each way to read the file: a workbook's sheets, or text under each separator."""
+    if path.suffix.lower() in UNREAD_SUFFIXES:
+        raise InputError(f"{path} is in a format that is not read. Save it as xlsx or as CSV UTF-8.")
+    try:
+        if path.suffix.lower() in WORKBOOK_SUFFIXES:
+            yield from _sheets(path)
+        else:
+            text = path.read_text(encoding="utf-8-sig")
+            yield from (_split(path, text, separator) for separator in SEPARATORS)
+    except UnicodeDecodeError as error:
+        raise InputError(f"{path} is not UTF-8 text. Save it as CSV UTF-8 or as xlsx.") from error
+    except OSError as error:
+        raise InputError(f"{path} cannot be read ({error.strerror or error}).") from error
+
+
+def _split(path: Path, text: str, separator: str) -> Grid:
+    reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
+    try:
+        rows = [(reader.line_num, [cell.strip() for cell in cells]) for cells in reader]
+    except csv.Error as error:
+        raise InputError(f"{path}, line {reader.line_num}: not a readable table ({error}).") from error
+    return [(line, cells) for line, cells in rows if any(cells)]
+
+
+def _sheets(path: Path) -> Iterator[Grid]:
+    import openpyxl
+
+    try:
+        # It warns of every style and extension that it would not write back.
+        with warnings.catch_warnings(action="ignore"):
+            workbook = openpyxl.load_workbook(path, data_only=True)
+    except (BadZipFile, KeyError, ParseError, ValueError) as error:
+        raise InputError(f"{path} is not a readable xlsx workbook ({error}).") from error
+    for sheet in workbook.worksheets:
+        rows = (["" if value is None else str(value).strip() for value in values] for values in sheet.values)
+        yield [(line, cells) for line, cells in enumerate(rows, 1) if any(cells)]
