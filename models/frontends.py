@@ -1,7 +1,8 @@
 """From telephone-band waveforms to what a network reads. These run on the network's device, in fp32."""
 
-from dataclasses import dataclass
-from typing import Literal
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any, Literal
 
 import torch
 from torch import Tensor, nn
@@ -72,6 +73,20 @@ class LogMel(nn.Module):
         relative = power / power.mean(dim=(1, 2), keepdim=True).clamp_min(1e-12)
         bands = torch.log(relative + 10 ** (-spectrum.range_db / 10))
         return bands - bands.mean(dim=2, keepdim=True) if spectrum.remove_mean else bands
+
+
+class MelPicture(LogMel):
+    """The AST paper's spectrogram, with any `changes`, centred and at the `spread` that a backbone's inputs had."""
+
+    PAPER = Spectrum(sample_rate=16000, fft_size=400, frame=400, hop=160, bands=128, taper="hamming")
+
+    def __init__(self, changes: Mapping[str, Any], spread: float) -> None:
+        super().__init__(replace(self.PAPER, **changes))
+        self.spread = spread
+
+    def forward(self, waveforms: Tensor) -> Tensor:
+        bands = super().forward(waveforms)
+        return nn.functional.layer_norm(bands, bands.shape[1:]) * self.spread
 
 
 class Mfcc(nn.Module):

@@ -37,8 +37,16 @@ class Network(nn.Module):
         raise InputError(f"{type(self).__name__} has no autoencoder to train.")
 
     def load_backbone(self, weights: dict[str, Tensor]) -> None:
-        """Start the trunk from a pretrained file's tensors."""
-        self.trunk.load_state_dict(weights)
+        """Start the trunk from a pretrained file's tensors. Those that it has no place for are left."""
+        needed = self.trunk.state_dict()
+        for name, tensor in needed.items():
+            if name not in weights or weights[name].shape != tensor.shape:
+                found = tuple(weights[name].shape) if name in weights else "missing"
+                raise InputError(
+                    f"The pretrained weights do not fit this {type(self).__name__}: "
+                    f"{name} should be {tuple(tensor.shape)}, and is {found}."
+                )
+        self.trunk.load_state_dict({name: weights[name] for name in needed})
 
     def prepare_to_serve(self, device: torch.device, trunk_dtype: torch.dtype) -> None:
         """Trade the ability to be trained or saved for speed. The heads are cheap, and stay in fp32."""

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
 # Named, not imported, so that serving one architecture never loads another's libraries.
 ARCHITECTURES = {
     "ulossian": "ulossian:ULossian",
+    "ast": "ast:Ast",
 }
 
 
@@ -22,7 +23,7 @@ def build_network(spec: NetworkSpec) -> "Network":
     architecture = resolve_name(f"{__name__}.{ARCHITECTURES[spec.architecture]}")
     try:
         network: Network = architecture(len(spec.kinds), **spec.options)
-    except TypeError as error:
+    except (TypeError, ValueError) as error:
         raise InputError(f"Wrong options for {spec.architecture}: {error}") from error
     return network
 
