@@ -6,6 +6,7 @@ from collections.abc import Callable
 import typer
 
 from .errors import showing_errors
+from .evaluate import evaluate
 from .models import models
 from .screen import screen
 from .train import train
@@ -22,6 +23,6 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 
-COMMANDS: list[Callable[..., None]] = [screen, train, models]
+COMMANDS: list[Callable[..., None]] = [screen, train, evaluate, models]
 for command in COMMANDS:
     app.command()(showing_errors(command))

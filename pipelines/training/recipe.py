@@ -90,6 +90,7 @@ class Validation(Section, frozen=True):
 
 class Recipe(Section, frozen=True):
     name: str
+    notes: str = ""
     seed: int = Field(0, ge=0)
     folds: int = Field(5, ge=2)
     alert_rate: float = Field(0.05, gt=0, lt=1)
