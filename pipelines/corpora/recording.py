@@ -1,12 +1,14 @@
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
 
 @dataclass(frozen=True, kw_only=True)
 class Recording:
     """One labelled file. In evaluation it stands for one call."""
 
-    path: Path
+    path: Path = field(repr=False)
+    """Not for logs or reports: in some corpora the folders are patients' names."""
     corpus: str
     speaker: str
     """Unique across corpora, and never a real name."""
@@ -21,3 +23,11 @@ class Recording:
     source_rate: int | None = None
     """The rate that it was recorded at, where that is not the file's own."""
     channel: int | None = None
+
+
+class Listing(NamedTuple):
+    """A recording as one source gives it, before its speaker is matched with those of other sources."""
+
+    recording: Recording
+    place: str
+    """Where it is listed, for messages."""

@@ -4,6 +4,7 @@ import csv
 import io
 import math
 import re
+import unicodedata
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -18,6 +19,8 @@ SEPARATORS = ",;\t|"
 WORKBOOK_SUFFIXES = (".xlsx", ".xlsm")
 UNREAD_SUFFIXES = (".xls", ".ods", ".numbers")
 NOT_GIVEN = frozenset({"", "-", "?", "na", "n/a", "#n/a", "nan", "none", "null", "unknown"})
+# Put after the text, it ends up inside a cell only if a quote was left open and swallowed the rows below it.
+END_OF_TEXT = "\x03"
 
 Choice = TypeVar("Choice")
 Grid = list[tuple[int, list[str]]]
@@ -46,8 +49,9 @@ class Row:
 
     def number(self, column: str) -> float:
         """A finite number. A comma is a decimal comma."""
+        text = unicodedata.normalize("NFKC", self.text(column))
         try:
-            value = float(self.text(column).replace(",", ".").replace("\N{MINUS SIGN}", "-"))
+            value = float(text.replace(",", ".").replace("\N{MINUS SIGN}", "-"))
         except ValueError:
             value = math.nan
         if not math.isfinite(value):
@@ -62,12 +66,18 @@ class Row:
         return spellings[spelling]
 
     def error(self, column: str, problem: str) -> InputError:
-        return InputError(f'{self.place}: {column} "{self.cells[column]}" {problem}.')
+        return InputError(f"{self.place}: {column} {_quoted(self.cells[column])} {problem}.")
 
 
 def simplify(name: str) -> str:
     """One spelling for `Source rate`, `source-rate` and `SOURCE_RATE`."""
-    return re.sub(r"[\s_]+|(?<=\w)-", "_", re.sub("['\N{RIGHT SINGLE QUOTATION MARK}]", "", name.strip().casefold()))
+    name = re.sub("['\N{RIGHT SINGLE QUOTATION MARK}]", "", unicodedata.normalize("NFKC", name).casefold())
+    return re.sub(r"(?:[\s_]|(?<=[\w\s])-)+", "_", name.strip().removesuffix("."))
+
+
+def _quoted(value: str) -> str:
+    """With any character that a terminal would hide or obey spelled out."""
+    return f'"{value}"' if value.isprintable() else repr(value)
 
 
 def read_table(path: Path, required_columns: Sequence[str], optional_columns: Sequence[str] = ()) -> list[Row]:
@@ -89,10 +99,11 @@ def _rows(path: Path, header_line: int, header: list[str], body: Grid, columns: 
         raise InputError(f"{path}, line {header_line}: there is more than one column named {repeated[0]}.")
     rows = []
     for line, cells in body:
+        if cells[-1].endswith(END_OF_TEXT):
+            raise InputError(f"{path}, line {line}: a quotation mark is opened and never closed.")
         if extra := next(filter(None, cells[len(header) :]), None):
-            raise InputError(
-                f'{path}, line {line}: "{extra}" is beyond the last column. Quote any value that holds the separator.'
-            )
+            advice = "Quote any value that holds the separator"
+            raise InputError(f"{path}, line {line}: {_quoted(extra)} is beyond the last column. {advice}.")
         # Tables that were joined end to end repeat their header.
         if [simplify(cell) for cell in cells] != header:
             named = dict(zip(header, cells, strict=False))
@@ -119,12 +130,16 @@ def _grids(path: Path) -> Iterator[Grid]:
 
 
 def _split(path: Path, text: str, separator: str) -> Grid:
-    reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
+    reader = csv.reader(io.StringIO(f"{text}\n{END_OF_TEXT}"), delimiter=separator, skipinitialspace=True)
+    grid, line = [], 1
     try:
-        rows = [(reader.line_num, [cell.strip() for cell in cells]) for cells in reader]
+        for cells in reader:
+            if any(trimmed := [cell.strip() for cell in cells]) and cells != [END_OF_TEXT]:
+                grid.append((line, trimmed))
+            line = reader.line_num + 1
     except csv.Error as error:
-        raise InputError(f"{path}, line {reader.line_num}: not a readable table ({error}).") from error
-    return [(line, cells) for line, cells in rows if any(cells)]
+        raise InputError(f"{path}, line {line}: not a readable table ({error}).") from error
+    return grid
 
 
 def _sheets(path: Path) -> Iterator[Grid]:

@@ -1,0 +1,77 @@
+"""Dimauro and Girardi, "Italian Parkinson's Voice and Speech".
+
+Its folders are people's real names and its file names are scrambles of them, so speakers are numbered instead.
+"""
+
+import hashlib
+import re
+from collections import defaultdict
+from pathlib import Path
+from statistics import mode
+from typing import NamedTuple
+
+from ..recording import Recording
+from ..speakers import speaker_key
+from .folders import wavs_under
+
+GROUPS = {
+    "young": "15 Young Healthy Control",
+    "elderly": "22 Elderly Healthy Control",
+    "pd": "28 People with Parkinson's disease",
+}
+TASKS = {"B[12]|FB1|PR1": "speech", "D[12]": "ddk", "V[AEIOU][12]": "vowel"}
+# After the task and the scramble: two digits for the year of birth, the sex, and the date and time of recording.
+BIRTH_AND_SEX = re.compile(r"(\d\d)([FM])\d{6}", re.IGNORECASE)
+# The last year of recording. The earliest sessions were the year before.
+RECORDED = 2017
+
+
+class _Person(NamedTuple):
+    name: str
+    age: float | None
+    sex: str | None
+
+
+def import_ipvs(folder: Path) -> list[Recording]:
+    recordings = [
+        Recording(
+            path=path,
+            corpus="ipvs",
+            speaker=f"ipvs-{group}{number:02}",
+            is_patient=group == "pd",
+            task=next((task for code, task in TASKS.items() if re.match(code, path.name, re.IGNORECASE)), None),
+            age=person.age,
+            sex=person.sex,
+        )
+        for group, name in GROUPS.items()
+        for number, (person, paths) in enumerate(_people(wavs_under(folder, name), group).items(), 1)
+        for path in paths
+    ]
+    return _without_copies(recordings)
+
+
+def _people(wavs: list[Path], group: str) -> dict[_Person, list[Path]]:
+    """Patients who came twice have two folders of one name. A namesake has that name too, but another birth year."""
+    visits: dict[Path, list[Path]] = defaultdict(list)
+    people: dict[_Person, list[Path]] = defaultdict(list)
+    for path in wavs:
+        visits[path.parent].append(path)
+    for visit, paths in visits.items():
+        # Most young controls' file names were copied from one person's, and say nothing about them.
+        age, sex = (None, None) if group == "young" else _age_and_sex(paths)
+        people[_Person(speaker_key(visit.name), age, sex)] += paths
+    return people
+
+
+def _age_and_sex(paths: list[Path]) -> tuple[float | None, str | None]:
+    """As most of a folder's file names give them, since some have typing mistakes."""
+    matches = filter(None, (BIRTH_AND_SEX.search(path.name) for path in paths))
+    stated = [(float(RECORDED - 1900 - int(match[1])), match[2].upper()) for match in matches]
+    return mode(stated) if stated else (None, None)
+
+
+def _without_copies(recordings: list[Recording]) -> list[Recording]:
+    firsts: dict[bytes, Recording] = {}
+    for recording in recordings:
+        firsts.setdefault(hashlib.sha256(recording.path.read_bytes()).digest(), recording)
+    return list(firsts.values())
