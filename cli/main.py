@@ -5,10 +5,12 @@ from collections.abc import Callable
 
 import typer
 
+from .call import call
 from .errors import showing_errors
 from .evaluate import evaluate
 from .models import models
 from .screen import screen
+from .serve import serve
 from .train import train
 
 # NumPy's arrays here are small: its BLAS threads would only spin against torch's.
@@ -23,6 +25,6 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 
-COMMANDS: list[Callable[..., None]] = [screen, train, evaluate, models]
+COMMANDS: list[Callable[..., None]] = [serve, screen, call, train, evaluate, models]
 for command in COMMANDS:
     app.command()(showing_errors(command))

@@ -17,3 +17,5 @@ Data = Annotated[
 ]
 # An option takes one value, so what follows the first in `--data A B C` arrives as arguments.
 MoreData = Annotated[list[Path] | None, typer.Argument(hidden=True, metavar="")]
+Config = Annotated[Path | None, typer.Option(help="The daemon's settings, in TOML.", envvar="VOXSCREEN_CONFIG")]
+DataDir = Annotated[Path | None, typer.Option(help="The daemon's data folder. voxscreen-data by default.")]

@@ -1,7 +1,7 @@
 """From the bytes of a live stream to telephone-band samples."""
 
 from functools import cache
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import av
 import numpy as np
@@ -20,27 +20,48 @@ class Resampler:
         self._stream = soxr.ResampleStream(sample_rate, SAMPLE_RATE, 1) if sample_rate != SAMPLE_RATE else None
 
     def convert(self, waveform: Floats, *, last: bool = False) -> Pcm:
+        """`last` brings out what the filter still holds, and starts afresh."""
         # Floats, because soxr dithers integers, and the same call would then score differently each time.
-        return to_pcm(self._stream.resample_chunk(waveform, last) if self._stream else waveform)
+        if self._stream is None:
+            return to_pcm(waveform)
+        samples = to_pcm(self._stream.resample_chunk(waveform, last))
+        if last:
+            self._stream.clear()
+        return samples
+
+
+class AudioFormat(NamedTuple):
+    encoding: Encoding = "pcm_s16le"
+    sample_rate: int = SAMPLE_RATE
+    channels: int = 1
+    channel: int = 1
+    """The one of the interleaved channels to listen to, counting from 1."""
+
+    @property
+    def frame_bytes(self) -> int:
+        return self.channels * (2 if self.encoding == "pcm_s16le" else 1)
+
+    @property
+    def bytes_per_second(self) -> int:
+        return self.sample_rate * self.frame_bytes
 
 
 class RawDecoder:
-    """Headerless mono audio, split anywhere: even inside a sample."""
+    """Headerless audio, split anywhere: even inside a sample."""
 
-    def __init__(self, encoding: Encoding, sample_rate: int) -> None:
-        self._table = None if encoding == "pcm_s16le" else _g711_table(encoding)
-        self._resampler = None if sample_rate == SAMPLE_RATE else Resampler(sample_rate)
-        self._half_sample = b""
-        self.bytes_per_second = sample_rate * (2 if self._table is None else 1)
+    def __init__(self, audio_format: AudioFormat) -> None:
+        self.format = audio_format
+        self._table = None if audio_format.encoding == "pcm_s16le" else _g711_table(audio_format.encoding)
+        self._resampler = None if audio_format.sample_rate == SAMPLE_RATE else Resampler(audio_format.sample_rate)
+        self._remainder = b""
 
-    def decode(self, payload: bytes, *, last: bool = False) -> Pcm:
-        if self._table is None:
-            payload = self._half_sample + payload
-            whole = len(payload) // 2
-            self._half_sample = payload[2 * whole :]
-            samples = np.frombuffer(payload, np.dtype("<i2"), whole)
-        else:
-            samples = self._table.take(np.frombuffer(payload, np.uint8))
+    def decode(self, payload: bytes | bytearray, *, last: bool = False) -> Pcm:
+        payload = self._remainder + payload
+        whole = len(payload) - len(payload) % self.format.frame_bytes
+        self._remainder = payload[whole:]
+        codes = np.frombuffer(payload, np.uint8, whole)
+        samples: Pcm = codes.view("<i2") if self._table is None else self._table.take(codes)
+        samples = samples[self.format.channel - 1 :: self.format.channels]
         return self._resampler.convert(to_floats(samples), last=last) if self._resampler else samples
 
 

@@ -2,7 +2,7 @@
 
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Any, Literal, Self, TypeVar
 
 from pydantic import BaseModel, Field, ValidationError
 
@@ -14,6 +14,8 @@ from ..audio.settings import Kind, Segmentation
 from ..fingerprint import fingerprint
 from .baseline import Baseline, Rule
 from .familiarity import Familiarity
+
+Document = TypeVar("Document", bound=BaseModel)
 
 # Counted voice. A recording of 1.5 s or of 8 s has this much, once its edges and pauses are gone.
 ENOUGH_VOICE = {Kind.VOWEL: 1.4, Kind.SPEECH: 5.5}
@@ -33,6 +35,10 @@ class Calibration(BaseModel, frozen=True, extra="forbid"):
     @cached_property
     def id(self) -> str:
         return fingerprint(self.model_id, self.source, self.thresholds)
+
+    @classmethod
+    def read(cls, path: Path) -> Self:
+        return _read(cls, path)
 
 
 class Manifest(BaseModel, frozen=True, extra="forbid"):
@@ -65,12 +71,17 @@ class Manifest(BaseModel, frozen=True, extra="forbid"):
 
     @classmethod
     def read(cls, folder: Path) -> Self:
-        path = folder / MANIFEST_FILE
-        try:
-            manifest = cls.model_validate_json(path.read_bytes())
-        except ValidationError as error:
-            raise InputError(f"{path} is not a manifest that this version reads: {explain(error)}") from error
+        manifest = _read(cls, folder / MANIFEST_FILE)
         return manifest.calibrated(manifest.calibration)
 
     def write(self, folder: Path) -> None:
         (folder / MANIFEST_FILE).write_text(self.model_dump_json(indent=1) + "\n", encoding="utf-8")
+
+
+def _read(shape: type[Document], path: Path) -> Document:
+    try:
+        return shape.model_validate_json(path.read_bytes())
+    except ValidationError as error:
+        raise InputError(
+            f"{path} is not a {shape.__name__.lower()} that this version reads: {explain(error)}"
+        ) from error

@@ -28,9 +28,11 @@ def score_windows(engine: Engine, windows: Sequence[Window]) -> dict[Window, Flo
 def replay(manifest: Manifest, cuts: Sequence[Cut], logits: Mapping[Window, Floats], rule: Rule) -> Screening:
     """Go through a call in the order that it would have happened live."""
     screening = Screening(manifest, rule)
-    for cut in cuts:
-        for window in screening.admit([cut]):
-            screening.record(window, logits[window])
+    for cut in map(screening.vet, cuts):
+        if isinstance(cut, Window):
+            screening.record(cut, logits[cut])
+        else:
+            screening.drop(cut)
     return screening
 
 

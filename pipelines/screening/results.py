@@ -98,10 +98,12 @@ class Result(Published, frozen=True):
     rule: Rule
     shadow: bool = False
     """Scored in shadow mode, which raises no alerts."""
+    synthetic: bool = False
+    """Marked by its sender as not a person's voice. It counts in no calibration or site figure."""
 
     def unassessed(self, reason: Reason) -> "Result":
         """The same call with everything about the voice taken out."""
-        kept = ("call_id", "caller", "reference", "threshold", "rule", "shadow")
+        kept = ("call_id", "caller", "reference", "threshold", "rule", "shadow", "synthetic")
         identity = ("model", "model_id", "calibration", "calibration_id")
         fields = {name: getattr(self, name) for name in (*kept, *identity)}
         return Result(outcome=Outcome.NOT_ASSESSABLE, reason=reason, **fields)

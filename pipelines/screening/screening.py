@@ -34,20 +34,18 @@ class Screening:
     def voice_seconds(self) -> float:
         return round(sum(self._score.seconds.values()), 2)
 
-    def admit(self, cuts: Iterable[Cut]) -> list[Window]:
-        """The windows to score. The rest are counted as dropped."""
-        windows = []
-        for cut in cuts:
-            if isinstance(cut, Dropped):
-                self.dropped[cut.reason] += cut.seconds
-            elif (familiarity := self.manifest.familiarity.get(cut.kind)) and familiarity.admits(cut.profile):
-                windows.append(cut)
-            else:
-                self.dropped[Drop.UNFAMILIAR] += cut.seconds
-        return windows
+    def vet(self, cut: Cut) -> Cut:
+        """The cut as it is, unless it is a window unlike anything that the model was trained on."""
+        if isinstance(cut, Dropped):
+            return cut
+        familiarity = self.manifest.familiarity.get(cut.kind)
+        return cut if familiarity and familiarity.admits(cut.profile) else Dropped(Drop.UNFAMILIAR, cut.seconds)
+
+    def drop(self, dropped: Dropped) -> None:
+        self.dropped[dropped.reason] += dropped.seconds
 
     def record(self, window: Window, logits: Iterable[float]) -> Look:
-        """Take in an admitted window, in capture order, with the network's logit for each kind."""
+        """Take in a vetted window, in capture order, with the network's logit for each kind."""
         self._score.add(window, float(dict(zip(self.manifest.network.kinds, logits, strict=True))[window.kind]))
         self._measures.add(window)
         latest, shown = self._score.latest, self._score.provisional

@@ -1,6 +1,7 @@
 """Synthetic callers, for tests that must run without the corpora."""
 
 import wave
+from dataclasses import replace
 
 import numpy as np
 
@@ -41,3 +42,9 @@ def write_corpus(folder, speakers=16):
         )
     (folder / "manifest.csv").write_text("\n".join(rows) + "\n")
     return folder / "manifest.csv"
+
+
+def talk(voice, sentences=3):
+    """Enough speech for an outcome. With the bundled model, MONOTONE's raises an alert and LIVELY's does not."""
+    parts = [replace(voice, seed=number).speech(4) for number in range(sentences)]
+    return np.concatenate([piece for part in parts for piece in (part, silence(0.7))])

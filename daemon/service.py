@@ -1,0 +1,49 @@
+"""The whole daemon: its data folder, its broker and its node."""
+
+import asyncio
+import os
+import resource
+from collections.abc import Awaitable, Callable
+from contextlib import AsyncExitStack
+from dataclasses import dataclass, replace
+
+from ..config.addresses import local_url
+from ..config.settings import Settings
+from .data_folder import DataFolder
+from .logs import start_logging
+from .mqtt.connection import BrokerAddress
+from .node import Node
+
+
+@dataclass(frozen=True)
+class Serving:
+    """How to reach a daemon that is ready."""
+
+    url: str
+    folder: DataFolder
+    broker: BrokerAddress
+    """With the read-only login, if the broker is the embedded one."""
+
+
+async def serve(settings: Settings, when_ready: Callable[[Serving], Awaitable[None]]) -> None:
+    start_logging(settings.log_level)
+    os.umask(0o077)
+    # Each call holds a socket, and the usual soft limit is 1,024.
+    _, most_files = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))
+    folder = DataFolder(settings)
+    async with AsyncExitStack() as stack:
+        stack.enter_context(folder.claimed())
+        if settings.mqtt_url:
+            broker = for_subscribers = BrokerAddress.parse(settings.mqtt_url.get_secret_value(), settings)
+        else:
+            from .mqtt.embedded import SUBSCRIBER, embedded_broker
+
+            broker = await stack.enter_async_context(embedded_broker(settings.broker_port, folder.subscriber_password))
+            for_subscribers = replace(broker, username=SUBSCRIBER, password=folder.subscriber_password)
+
+        def on_ready(port: int) -> None:
+            url = local_url(settings.host, port, tls=settings.tls_certificate is not None)
+            stack.callback(asyncio.ensure_future(when_ready(Serving(url, folder, for_subscribers))).cancel)
+
+        await Node(settings, folder.node, broker).run(on_ready)

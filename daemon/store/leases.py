@@ -1,0 +1,56 @@
+"""Which nodes are alive, and what becomes of the calls and events of one that is not."""
+
+import time
+
+from sqlalchemy import ColumnElement, Connection, delete, insert, select, update
+
+from ...pipelines.screening.results import Outcome, Reason
+from ..messages import Progress
+from .ledger import Ending, end_call, source_of
+from .results import result_of
+from .schema import calls, events, nodes
+
+# Score events are not stored, so a dead node may have used more sequence numbers than its last note says.
+SEQUENCE_MARGIN = 10_000
+
+
+def take_up(connection: Connection, node: str, seconds: float) -> list[Ending]:
+    """Start a node's lease, ending the calls that its last run left open."""
+    connection.execute(delete(nodes).where(nodes.c.name == node))
+    return _interrupt(connection, calls.c.node == node) + renew(connection, node, seconds)
+
+
+def renew(connection: Connection, node: str, seconds: float) -> list[Ending]:
+    """Extend a node's lease, and take over from the nodes whose leases have run out."""
+    now = time.time()
+    previous = connection.scalar(delete(nodes).where(nodes.c.name == node).returning(nodes.c.lease_until))
+    connection.execute(insert(nodes).values(name=node, lease_until=now + seconds))
+    if previous is not None and previous < now + seconds / 3:
+        # This node could not reach the store for a while. Perhaps nobody could, so the others get time too.
+        connection.execute(update(nodes).where(nodes.c.lease_until < now + seconds).values(lease_until=now + seconds))
+    connection.execute(delete(nodes).where(nodes.c.lease_until < now))
+    alive = select(nodes.c.name)
+    endings = _interrupt(connection, calls.c.node.not_in(alive))
+    orphaned = (events.c.owed_by > "", events.c.owed_by.not_in(alive))
+    connection.execute(update(events).where(*orphaned).values(owed_by=node))
+    return endings
+
+
+def give_up(connection: Connection, node: str) -> None:
+    connection.execute(delete(nodes).where(nodes.c.name == node))
+
+
+def still_wanted(connection: Connection, node: str) -> set[str]:
+    """The keys of a node's live calls that nobody has asked to end."""
+    query = select(calls.c.key).where(calls.c.ended_at.is_(None), calls.c.node == node, ~calls.c.hang_up)
+    return set(connection.scalars(query))
+
+
+def _interrupt(connection: Connection, whose: ColumnElement[bool]) -> list[Ending]:
+    endings = []
+    for row in connection.execute(select(calls).where(calls.c.ended_at.is_(None), whose)).all():
+        result = result_of(row)
+        if not row.alert_stands:
+            result = result.model_copy(update={"outcome": Outcome.NOT_ASSESSABLE, "reason": Reason.INTERRUPTED})
+        endings.append(end_call(connection, Progress(source_of(row), row.sequence + SEQUENCE_MARGIN, result)))
+    return [ending for ending in endings if ending]

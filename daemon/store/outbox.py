@@ -1,0 +1,40 @@
+"""Events that must reach the broker. Each is written in the same transaction as what it tells of."""
+
+from collections.abc import Sequence
+
+from sqlalchemy import Connection, func, insert, select, update
+
+from ..events import Event
+from .schema import calls, events
+
+EVENT_COLUMNS = (events.c.id, events.c.topic, events.c.time, events.c.body)
+
+
+def add(connection: Connection, call_key: str, node: str, event: Event) -> Event:
+    connection.execute(insert(events), {"call_key": call_key, "owed_by": node, **event._asdict()})
+    return event
+
+
+def owed(connection: Connection, node: str, limit: int) -> list[Event]:
+    query = select(*EVENT_COLUMNS).where(events.c.owed_by == node).order_by(events.c.cursor).limit(limit)
+    return [Event(*row) for row in connection.execute(query)]
+
+
+def mark_delivered(connection: Connection, ids: Sequence[str]) -> None:
+    connection.execute(update(events).where(events.c.id.in_(ids)).values(owed_by=None))
+
+
+def backlog(connection: Connection, node: str) -> tuple[int, float | None]:
+    """How many events a node owes, and the time of the oldest."""
+    count, oldest = connection.execute(
+        select(func.count(), func.min(events.c.time)).where(events.c.owed_by == node)
+    ).one()
+    return count, oldest
+
+
+def history(connection: Connection, after: int, limit: int, call_id: str | None = None) -> list[tuple[int, str]]:
+    """Cursors and bodies, oldest first."""
+    query = select(events.c.cursor, events.c.body).where(events.c.cursor > after).order_by(events.c.cursor).limit(limit)
+    if call_id is not None:
+        query = query.where(events.c.call_key.in_(select(calls.c.key).where(calls.c.call_id == call_id)))
+    return [(cursor, body) for cursor, body in connection.execute(query)]

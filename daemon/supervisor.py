@@ -1,0 +1,147 @@
+"""Owns the store and the outbox on behalf of this node's calls."""
+
+import asyncio
+import logging
+import time
+from collections.abc import Awaitable, Callable, Iterable
+from contextlib import suppress
+from typing import TypeVar
+
+from sqlalchemy import Connection
+
+from ..config.settings import Settings
+from ..pipelines.screening.results import Reason, Result
+from . import metrics
+from .events import Event
+from .messages import Admit, Admitted, CallRefusedError, Progress
+from .mqtt.publisher import Publisher
+from .store import annulment, leases, ledger, outbox
+from .store.database import Database, StoreUnavailableError
+from .store.pseudonyms import Pseudonyms
+
+log = logging.getLogger(__name__)
+Answer = TypeVar("Answer")
+
+TICK_SECONDS = 0.5
+RETRY_SECONDS = 0.5
+RENEWALS_PER_LEASE = 10
+
+
+class Supervisor:
+    def __init__(
+        self, settings: Settings, node: str, database: Database, pseudonyms: Pseudonyms, publisher: Publisher
+    ) -> None:
+        self.node = node
+        self.database = database
+        self.pseudonyms = pseudonyms
+        self.publisher = publisher
+        self.can_record = False
+        self._settings = settings
+        self._progress: dict[str, Progress] = {}
+        self._hang_ups: dict[str, Callable[[], None]] = {}
+
+    async def start(self) -> None:
+        self._count(await self._write(lambda link: leases.take_up(link, self.node, self._settings.lease_seconds)))
+
+    async def admit(self, request: Admit) -> Admitted:
+        try:
+            admitted = await self._write(lambda link: ledger.admit(link, request, self._settings.site, self.node))
+        except StoreUnavailableError as error:
+            raise CallRefusedError("unready", "The store cannot record calls just now.") from error
+        self.publisher.outbox_changed()
+        return admitted
+
+    def on_hang_up(self, key: str, hang_up: Callable[[], None]) -> None:
+        """Call back if the call is withdrawn, voided, erased or ended from elsewhere."""
+        self._hang_ups[key] = hang_up
+
+    def report(self, progress: Progress, score: Event | None = None) -> None:
+        self._progress[progress.source.key] = progress
+        if score:
+            self.publisher.offer(score)
+
+    async def raise_alert(self, progress: Progress) -> Event | None:
+        if alert := await self._persist(lambda link: ledger.raise_alert(link, progress)):
+            metrics.ALERTS.inc()
+            self.publisher.outbox_changed()
+        return alert
+
+    async def end(self, progress: Progress) -> ledger.Ending | None:
+        self._progress.pop(progress.source.key, None)
+        self._hang_ups.pop(progress.source.key, None)
+        ending = await self._persist(lambda link: ledger.end_call(link, progress))
+        self._count([ending] if ending else [])
+        return ending
+
+    async def annul(self, call_id: str, reason: Reason) -> Result | None:
+        """Take a call back, live or ended, on whichever node. None if there is no such call."""
+        result = await self._write(lambda link: annulment.annul(link, call_id, reason))
+        await self.act_on_changes()
+        return result
+
+    async def act_on_changes(self) -> None:
+        """After a write that may have added events or asked for a live call to end."""
+        self.publisher.outbox_changed()
+        await self._hang_up_unwanted()
+
+    async def _hang_up_unwanted(self) -> None:
+        watched = list(self._hang_ups.items())
+        wanted = await self.database.read(leases.still_wanted, self.node) if watched else set()
+        for key, hang_up in watched:
+            if key not in wanted:
+                hang_up()
+
+    async def run(self) -> None:
+        async with asyncio.TaskGroup() as tasks:
+            tasks.create_task(_every(TICK_SECONDS, self._tick))
+            tasks.create_task(_every(self._settings.lease_seconds / RENEWALS_PER_LEASE, self._renew))
+
+    async def _tick(self) -> None:
+        count, oldest = await self.database.read(outbox.backlog, self.node)
+        metrics.OUTBOX_EVENTS.set(count)
+        metrics.OUTBOX_AGE.set(time.time() - oldest if oldest else 0)
+        if count:  # other nodes can add to this one's outbox, and cannot wake it
+            self.publisher.outbox_changed()
+        await self._hang_up_unwanted()
+        if reports := list(self._progress.values()):
+            self._progress.clear()
+            await self._write(lambda link: ledger.save_progress(link, reports))
+
+    async def _renew(self) -> None:
+        self._count(await self._write(lambda link: leases.renew(link, self.node, self._settings.lease_seconds)))
+
+    async def _persist(self, work: Callable[[Connection], Answer]) -> Answer:
+        """An alert or an ending waits for as long as the store is away."""
+        while True:
+            with suppress(StoreUnavailableError):
+                return await self._write(work)
+            await asyncio.sleep(RETRY_SECONDS)
+
+    async def _write(self, work: Callable[[Connection], Answer]) -> Answer:
+        try:
+            answer = await self.database.write(work)
+        except StoreUnavailableError as error:
+            if self.can_record:
+                log.error("The store takes no writes, so new calls are refused: %s", error)  # noqa: TRY400
+            self._set_can_record(can_record=False)
+            raise
+        self._set_can_record(can_record=True)
+        return answer
+
+    def _set_can_record(self, *, can_record: bool) -> None:
+        self.can_record = can_record
+        metrics.STORE_WRITABLE.set(can_record)
+
+    def _count(self, endings: Iterable[ledger.Ending]) -> None:
+        for result, _ in endings:
+            metrics.CALLS.labels(result.outcome).inc()
+            if result.reason:
+                metrics.NOT_ASSESSABLE.labels(result.reason).inc()
+            self.publisher.outbox_changed()
+
+
+async def _every(seconds: float, chore: Callable[[], Awaitable[None]]) -> None:
+    while True:
+        await asyncio.sleep(seconds)
+        with suppress(StoreUnavailableError):
+            await chore()
