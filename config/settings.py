@@ -82,6 +82,8 @@ class Settings(BaseSettings):
     shadow: bool = False
     """Score and store, but raise no alerts."""
 
+    workers: int = Field(1, ge=1, le=256)
+    """Processes that share the ports and the store. More than the cores gain nothing."""
     drain_seconds: float = Field(20, ge=0)
     """How long live calls may go on after SIGTERM."""
     lease_seconds: float = Field(30, ge=1)
