@@ -54,7 +54,9 @@ def call(
 
     async def play() -> None:
         async with ClientSession(headers={"Authorization": f"Bearer {_token(settings)}"}) as http:
-            async for event in player(via)(Playback(samples, facts, address, http, real_time=not fast)):
+            async for event in player(via)(
+                Playback(samples, facts, address, http, real_time=not fast, settings=settings)
+            ):
                 typer.echo(json.dumps(event))
 
     try:

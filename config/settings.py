@@ -8,6 +8,7 @@ from pydantic import Field, FilePath, SecretStr, field_validator, model_validato
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from .addresses import is_loopback
+from .routes import Twilio
 from .section import Section
 
 Port = Annotated[int, Field(ge=0, le=65535)]
@@ -91,6 +92,8 @@ class Settings(BaseSettings):
     log_level: Literal["debug", "info", "warning", "error"] = "info"
     limits: Limits = Limits()
     batching: Batching = Batching()
+
+    twilio: Twilio | None = None
 
     @field_validator("mqtt_url")
     @classmethod

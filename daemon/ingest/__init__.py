@@ -5,9 +5,9 @@ A route's `install` adds its handlers to the app, or a cleanup context that runs
 
 from aiohttp import web
 
-from . import websocket, whip
+from . import twilio, websocket, whip
 
-ROUTES = (websocket, whip)
+ROUTES = (websocket, whip, twilio)
 
 
 def install_routes(app: web.Application) -> None:

@@ -12,6 +12,7 @@ Player = Callable[["Playback"], AsyncIterator[dict[str, Any]]]
 PLAYERS = {
     "websocket": "websocket:play",
     "whip": "whip:play",
+    "twilio": "twilio:play",
 }
 
 

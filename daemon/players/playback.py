@@ -3,15 +3,21 @@
 import asyncio
 import time
 from collections.abc import AsyncIterator, Awaitable
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
 
+import av
 from aiohttp import ClientResponse, ClientSession
 
+from ...config.settings import Settings
 from ...models.errors import InputError
-from ...models.telephone import Pcm, samples_in
+from ...models.telephone import SAMPLE_RATE, Pcm, samples_in
+from ...pipelines.audio.codecs import open_codec
+from ...pipelines.audio.decoding import Encoding
 from ..events import EventType
 from ..messages import CallFacts
+
+Given = TypeVar("Given")
 
 PACKET_SECONDS = 0.02
 POLL_SECONDS = 0.2
@@ -28,12 +34,28 @@ class Playback:
     http: ClientSession
     """Sends the token with each request."""
     real_time: bool = True
+    settings: Settings = field(default_factory=Settings.model_construct)
+    """The daemon's, for routes that need a port or a secret from them."""
+
+    @property
+    def stated(self) -> dict[str, str]:
+        """The facts as a dialplan would give them: all text."""
+        given = self.facts.model_dump(exclude_defaults=True)
+        return {name: str(value).lower() if isinstance(value, bool) else value for name, value in given.items()}
 
     async def packets(self) -> AsyncIterator[Pcm]:
         size, started = samples_in(PACKET_SECONDS), time.monotonic()
         for number, start in enumerate(range(0, len(self.samples), size), 1):
             yield self.samples[start : start + size]
             await asyncio.sleep(started + number * PACKET_SECONDS - time.monotonic() if self.real_time else 0)
+
+    async def payloads(self, encoding: Encoding = "pcm_s16le") -> AsyncIterator[bytes]:
+        encoder = open_codec(encoding if encoding == "pcm_s16le" else f"pcm_{encoding}", "w", SAMPLE_RATE)
+        encoder.format = "s16"
+        async for packet in self.packets():
+            frame = av.AudioFrame.from_ndarray(packet[None], "s16", "mono")
+            frame.sample_rate = SAMPLE_RATE
+            yield b"".join(map(bytes, encoder.encode(frame)))
 
     async def announce(self) -> None:
         async with self.http.post(
@@ -62,6 +84,12 @@ class Playback:
         finally:
             sender.cancel()
             await asyncio.wait([sender])
+
+
+def configured(setting: Given | None, name: str) -> Given:
+    if setting is None:
+        raise InputError(f"This route needs the daemon's '{name}' setting. Give its --config, or its variables.")
+    return setting
 
 
 async def check(response: ClientResponse) -> ClientResponse:

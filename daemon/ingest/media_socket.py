@@ -1,0 +1,48 @@
+"""The WebSocket that Twilio, Asterisk, FreeSWITCH and jambonz all stream over. Nothing is ever sent down it."""
+
+from collections.abc import Iterable, Sequence
+from typing import Protocol
+
+from aiohttp import WSCloseCode, WSMsgType, web
+
+from ...config.routes import PhoneRoute
+from ...models.errors import InputError
+from ..api.context import SWITCHBOARD
+from .connections import watched
+from .signals import Signal
+from .tap import Tap
+
+LONGEST_FRAME = 1 << 20
+
+
+class FrameParser(Protocol):
+    def text(self, frame: bytes) -> Iterable[Signal]: ...
+
+    def binary(self, frame: bytes) -> Iterable[Signal]: ...
+
+
+async def listen(
+    request: web.Request, route: str, settings: PhoneRoute, parser: FrameParser, protocols: Sequence[str] = ()
+) -> web.StreamResponse:
+    switchboard = request.app[SWITCHBOARD]
+    limits = switchboard.settings.limits
+    socket = web.WebSocketResponse(
+        protocols=protocols, max_msg_size=min(limits.frame_bytes, LONGEST_FRAME), compress=False, decode_text=False
+    )
+    await socket.prepare(request)
+    code = WSCloseCode.POLICY_VIOLATION
+    with Tap(switchboard, route, settings) as tap:
+        async with watched(tap, limits.silence_seconds):
+            while True:
+                message = await socket.receive()
+                if message.type is WSMsgType.TEXT:
+                    await tap.take(parser.text(message.data))
+                elif message.type is WSMsgType.BINARY:
+                    await tap.take(parser.binary(message.data))
+                elif message.type is WSMsgType.ERROR:
+                    raise InputError(f"Unreadable frame: {message.data}")
+                else:
+                    break
+        code = WSCloseCode.OK
+    await socket.close(code=code)
+    return socket
