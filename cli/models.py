@@ -31,14 +31,11 @@ def _describe() -> list[dict[str, Any]]:
     specs = {name: NetworkSpec(architecture=name, kinds=("speech",)) for name in ARCHITECTURES}
     bundled = {name: Manifest.read(folder) for name, folder in bundled_checkpoints().items()}
     specs |= {name: manifest.network for name, manifest in bundled.items() if name not in specs}
+    types = {"architecture": list(ARCHITECTURES), "checkpoint": list(bundled)}
     return [
         {
             "name": name,
-            "type": "checkpoint"
-            if name not in ARCHITECTURES
-            else "architecture, checkpoint"
-            if name in bundled
-            else "architecture",
+            "type": ", ".join(word for word, names in types.items() if name in names),
             "architecture": spec.architecture,
             "parameters": count_parameters(spec),
             "model_id": bundled[name].model_id if name in bundled else None,

@@ -25,7 +25,7 @@ def save_weights(network: Network, folder: Path, *, with_trunk: bool = True) -> 
     tensors = {
         name: (tensor.half() if tensor.dim() > 1 and tensor.is_floating_point() else tensor).contiguous()
         for name, tensor in network.state_dict().items()
-        if with_trunk or not name.startswith(TRUNK)
+        if with_trunk or network.carries_trunk or not name.startswith(TRUNK)
     }
     folder.mkdir(parents=True, exist_ok=True)
     save_file(tensors, folder / WEIGHTS_FILE)
@@ -39,9 +39,12 @@ def load_weights(spec: NetworkSpec, folder: Path, sha256: str) -> Network:
     tensors = load_file(path)
     network = build_network(spec)
     if spec.backbone and not any(name.startswith(TRUNK) for name in tensors):
-        network.load_backbone(fetch_backbone(spec.backbone)[0])
+        network.load_backbone(fetch_backbone(spec.backbone).weights)
         tensors |= network.trunk.state_dict(prefix=TRUNK)
-    network.load_state_dict(tensors)
+    try:
+        network.load_state_dict(tensors)
+    except RuntimeError as error:
+        raise InputError(f"{path} does not fit the {spec.architecture} that its manifest describes.") from error
     return network.eval()
 
 

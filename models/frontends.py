@@ -31,7 +31,8 @@ class Spectrum:
 
 
 def resampler(sample_rate: int) -> nn.Module:
-    module: nn.Module = nn.Identity() if sample_rate == SAMPLE_RATE else Resample(SAMPLE_RATE, sample_rate)
+    with torch.device("cpu"):  # torchaudio cannot build on the meta device, where parameters are counted
+        module: nn.Module = nn.Identity() if sample_rate == SAMPLE_RATE else Resample(SAMPLE_RATE, sample_rate)
     return module
 
 
@@ -48,16 +49,20 @@ class LogMel(nn.Module):
         taper = torch.hann_window if spectrum.taper == "hann" else torch.hamming_window
         # Filters are drawn on a fine grid and pooled, so that none is empty where bands are narrower than bins.
         bins, fineness = spectrum.fft_size // 2 + 1, 9
-        fine = melscale_fbanks(
-            n_freqs=(bins - 1) * fineness + 1,
-            f_min=spectrum.lowest_hz,
-            f_max=spectrum.highest_hz or spectrum.sample_rate / 2,
-            n_mels=spectrum.bands,
-            sample_rate=spectrum.sample_rate,
-        )
+        with torch.device("cpu"):
+            fine = melscale_fbanks(
+                n_freqs=(bins - 1) * fineness + 1,
+                f_min=spectrum.lowest_hz,
+                f_max=spectrum.highest_hz or spectrum.sample_rate / 2,
+                n_mels=spectrum.bands,
+                sample_rate=spectrum.sample_rate,
+            )
         filters = nn.functional.avg_pool1d(fine.T, fineness, padding=fineness // 2)
         self.register_buffer("taper", taper(spectrum.frame), persistent=False)
         self.register_buffer("filters", filters, persistent=False)
+
+    def extra_repr(self) -> str:
+        return repr(self.spectrum)
 
     def forward(self, waveforms: Tensor) -> Tensor:
         spectrum = self.spectrum

@@ -1,9 +1,34 @@
 """What every architecture has in common."""
 
+from collections.abc import Callable
+
 import torch
 from torch import Tensor, nn
 
 from .errors import InputError
+
+SMALLEST_SCALE_SHARE = 0.1
+
+
+class Standardise(nn.Module):
+    """Centres and scales each feature by the training data, once fitted. Fitting passes over NaNs."""
+
+    centre: Tensor
+    scale: Tensor
+
+    def __init__(self, features: int) -> None:
+        super().__init__()
+        self.register_buffer("centre", torch.zeros(features))
+        self.register_buffer("scale", torch.ones(features))
+
+    def fit(self, features: Tensor) -> None:
+        self.centre.copy_(features.nanmean(dim=0).nan_to_num())
+        spread = (features - self.centre).square().nanmean(dim=0).nan_to_num().sqrt()
+        # A feature that hardly moves in training would otherwise magnify rounding errors.
+        self.scale.copy_(spread.clamp_min(SMALLEST_SCALE_SHARE * spread.mean() + 1e-12))
+
+    def forward(self, features: Tensor) -> Tensor:
+        return (features - self.centre) / self.scale
 
 
 class Network(nn.Module):
@@ -15,6 +40,15 @@ class Network(nn.Module):
 
     graphable = True
     """Whether a pass stays on the device throughout, so that it can be captured as a CUDA graph."""
+    slow_frontend = False
+    """Whether the front end costs more than the rest, so that training caches its output and not the trunk's.
+
+    Its `repr` names that cache, and so must show every setting.
+    """
+    carries_trunk = False
+    """Whether a checkpoint must hold even a frozen trunk, because a server could not fetch its backbone."""
+    kinds: tuple[str, ...] = ()
+    """The kind of utterance that each logit is for."""
 
     def __init__(self, frontend: nn.Module, trunk: nn.Module, heads: nn.Module) -> None:
         super().__init__()
@@ -35,6 +69,12 @@ class Network(nn.Module):
     def reconstruction_loss(self, features: Tensor) -> Tensor:  # noqa: ARG002
         """What a stage with no labels minimises."""
         raise InputError(f"{type(self).__name__} has no autoencoder to train.")
+
+    def adapt(self, read_cached: Callable[[], Tensor]) -> None:
+        """Fit what needs no labels or gradients to the training windows' cached features, before the first step."""
+        for module in self.heads.children():
+            if isinstance(module, Standardise):
+                module.fit(read_cached())
 
     def load_backbone(self, weights: dict[str, Tensor]) -> None:
         """Start the trunk from a pretrained file's tensors. Those that it has no place for are left."""

@@ -10,6 +10,8 @@ class Backbone:
 
     source: str
     """A hub name or a folder."""
+    revision: str | None = None
+    """A branch, tag or commit on the hub. The trainer turns it into the commit."""
     sha256: str | None = None
     """Pins the weights file. The trainer fills it in."""
 

@@ -13,6 +13,11 @@ if TYPE_CHECKING:
 ARCHITECTURES = {
     "ulossian": "ulossian:ULossian",
     "ast": "ast:Ast",
+    "wav2vec2-gru": "wav2vec2_gru:Wav2Vec2Gru",
+    "fbdnn": "fbdnn:FbDnn",
+    "resnet50": "images:ResNet50",
+    "densenet161": "images:DenseNet161",
+    "vit": "images:Vit",
 }
 
 
@@ -23,10 +28,14 @@ def build_network(spec: NetworkSpec) -> "Network":
     architecture = resolve_name(f"{__name__}.{ARCHITECTURES[spec.architecture]}")
     try:
         network: Network = architecture(len(spec.kinds), **spec.options)
-    except (TypeError, ValueError) as error:
+    except (TypeError, ValueError, LookupError, ArithmeticError, RuntimeError) as error:
         raise InputError(f"Wrong options for {spec.architecture}: {error}") from error
+    network.kinds = spec.kinds
     return network
 
 
 def count_parameters(spec: NetworkSpec) -> int:
-    return sum(parameter.numel() for parameter in build_network(spec).parameters())
+    import torch
+
+    with torch.device("meta"):  # shapes only: nothing is allocated or initialised
+        return sum(parameter.numel() for parameter in build_network(spec).parameters())

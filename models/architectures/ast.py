@@ -16,20 +16,20 @@ from transformers.models.audio_spectrogram_transformer.modeling_audio_spectrogra
 
 from ..errors import InputError
 from ..frontends import MelPicture
-from ..network import Network
+from ..network import Network, Standardise
 from .transformer import Encoder, Size, renamed
 
 SUMMARY_TOKENS = 2
 POSITIONS = "embeddings.position_embeddings"
 PROJECTION = "embeddings.patch_embeddings.projection.weight"
-CLASS_TOKEN = "embeddings.cls_token"
+CLASS_TOKEN = "embeddings.cls_token"  # noqa: S105
 DISTILLATION_TOKEN = "embeddings.distillation_token"  # noqa: S105
 
 
 class TrueLengthEmbeddings(ASTEmbeddings):
     def __init__(self, config: ASTConfig) -> None:
         super().__init__(config)
-        self.rows, self.columns = self.get_shape(config)
+        self.rows, self.columns = self.get_shape(config)  # type: ignore[no-untyped-call]
         nn.init.trunc_normal_(self.position_embeddings, std=config.initializer_range)
 
     def forward(self, input_values: Tensor) -> Tensor:
@@ -41,22 +41,13 @@ class TrueLengthEmbeddings(ASTEmbeddings):
 
 
 class Ast(Network):
-    def __init__(
-        self,
-        outputs: int,
-        *,
-        spectrum: Mapping[str, Any] = {},
-        frames: int = 1001,
-        width: int = 768,
-        depth: int = 12,
-        attention_heads: int = 12,
-    ) -> None:
+    def __init__(self, outputs: int, *, spectrum: Mapping[str, Any] = {}, frames: int = 1001, **size: int) -> None:
         """`frames` is the length of the position table, not of the input."""
         frontend = MelPicture(spectrum, spread=0.5)
-        size = Size(width, depth, attention_heads)
-        config = ASTConfig(num_mel_bins=frontend.spectrum.bands, max_length=frames, **size.config())
+        config = ASTConfig(num_mel_bins=frontend.spectrum.bands, max_length=frames, **Size(**size).config())
+        width = config.hidden_size
         stock, embeddings = ASTModel(config), TrueLengthEmbeddings(config)
-        heads = nn.Sequential(nn.LayerNorm(width), nn.Linear(width, outputs))
+        heads = nn.Sequential(Standardise(width), nn.LayerNorm(width), nn.Linear(width, outputs))
         super().__init__(frontend, Encoder(embeddings, stock.layers, stock.layernorm, SUMMARY_TOKENS), heads)
         self._grid = embeddings.rows, embeddings.columns
 

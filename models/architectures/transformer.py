@@ -22,9 +22,9 @@ PUBLISHED_NAMES = {
 
 @dataclass(frozen=True)
 class Size:
-    width: int
-    depth: int
-    attention_heads: int
+    width: int = 768
+    depth: int = 12
+    attention_heads: int = 12
 
     def config(self) -> dict[str, Any]:
         if self.width % self.attention_heads:

@@ -12,6 +12,7 @@ from ...models.telephone import Floats, Pcm
 from ..audio.codecs import round_trip
 from ..audio.cutter import Cut, cut_recording
 from ..audio.files import read_recording
+from ..audio.settings import Kind
 from ..audio.windows import Window
 from ..corpora.recording import Recording
 from ..progress import track
@@ -78,10 +79,24 @@ def _prepare(
     random: np.random.Generator,
 ) -> Example:
     call = cut_recording(round_trip(samples, "mulaw"), recipe.segmentation)
-    cuts = list(call)
+    copies = [call]
     for _ in range(recipe.phone_line.copies):
         received, lost = transmit(samples, recipe.phone_line, rooms, random)
         prompted = recording.task == "vowel"
-        cuts += cut_recording(received, recipe.segmentation, lost_packets=lost, vowel_prompted=prompted)
-    training = [cut for cut in cuts if isinstance(cut, Window) and recording.task in {None, cut.kind}]
+        copies.append(cut_recording(received, recipe.segmentation, lost_packets=lost, vowel_prompted=prompted))
+    training = [window for cuts in copies for window in _to_train_on(cuts, recording, recipe, random)]
     return Example(recording, samples, sha256, call, training)
+
+
+def _to_train_on(
+    cuts: Sequence[Cut], recording: Recording, recipe: Recipe, random: np.random.Generator
+) -> list[Window]:
+    windows = [
+        cut
+        for cut in cuts
+        if isinstance(cut, Window) and recording.task in {None, cut.kind} and cut.kind in recipe.network.kinds
+    ]
+    if (most := recipe.sampling.most_windows) is None:
+        return windows
+    shuffled = [windows[index] for index in random.permutation(len(windows))]
+    return [window for kind in Kind for window in [each for each in shuffled if each.kind is kind][:most]]

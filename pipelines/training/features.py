@@ -6,17 +6,20 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from safetensors.torch import load_file
 from torch import Tensor
 
 from ...models.telephone import to_floats
 from ..audio.windows import Window
 from ..progress import track
 from .batches import same_length_batches
-from .snapshots import write_tensors
+from .snapshots import read_tensors, write_tensors
 
 BATCH = 16
 SHARD = 256
+
+
+def audio_hash(window: Window) -> str:
+    return hashlib.sha256(window.samples.tobytes()).hexdigest()
 
 
 class FeatureCache:
@@ -26,15 +29,12 @@ class FeatureCache:
         self._extract = extract
         self._device = device
         self._folder = folder
-        self._by_audio = {key: row for shard in folder.glob("*.safetensors") for key, row in load_file(shard).items()}
+        shards = sorted(folder.glob("*.safetensors"))
+        self._by_audio = {key: row for shard in shards for key, row in read_tensors(shard).items()}
         self._by_window: dict[Window, Tensor] = {}
 
     def fill(self, windows: Sequence[Window]) -> None:
-        keys = {
-            window: hashlib.sha256(window.samples.tobytes()).hexdigest()
-            for window in windows
-            if window not in self._by_window
-        }
+        keys = {window: audio_hash(window) for window in windows if window not in self._by_window}
         missing = [window for window, key in keys.items() if key not in self._by_audio]
         shards = list(same_length_batches(missing, SHARD))
         for shard in track(shards, "Features", len(shards)) if shards else ():
@@ -45,7 +45,11 @@ class FeatureCache:
         self._by_window |= {window: self._by_audio[key] for window, key in keys.items()}
 
     def batch(self, windows: Sequence[Window]) -> Tensor:
-        return torch.stack([self._by_window[window] for window in windows]).to(self._device).float()
+        """Where a window's features are a sequence of frames, all are cut to the shortest, so none is padded."""
+        rows = [self._by_window[window] for window in windows]
+        shortest = min(row.shape[0] for row in rows)
+        fitted = [row if row.shape[0] == shortest else row[:shortest] for row in rows]
+        return torch.stack(fitted).to(self._device).float()
 
     @torch.no_grad()
     def _compute(self, windows: Sequence[Window]) -> Tensor:

@@ -6,6 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from ...models.errors import InputError
 from ...models.network import Network
 from ...models.telephone import FULL_SCALE, Pcm
 from ..audio.windows import Window
@@ -55,6 +56,8 @@ def _mask(features: Tensor, largest_share: float, axis: int) -> Tensor:
     """Hide one random stretch of each row along an axis."""
     if not largest_share:
         return features
+    if features.dim() <= -axis:
+        raise InputError("This architecture reads waveforms, so it has no bands for frequency_mask to hide.")
     shape = [len(features)] + [1] * (features.dim() - 1)
     width = torch.rand(shape, device=features.device) * largest_share
     start = torch.rand(shape, device=features.device) * (1 - width)

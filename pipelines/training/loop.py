@@ -2,9 +2,11 @@
 
 import math
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from copy import deepcopy
 from dataclasses import dataclass
+from itertools import takewhile
 from pathlib import Path
 
 import numpy as np
@@ -49,26 +51,30 @@ class StageRun:
         self._stage = stage = fit.recipe.stages[snapshot.stage]
         self._trained = self._network.heads if stage.train == "heads" else self._network
         self._optimizer = _optimizer(self._trained, stage)
-        self._sampler = BatchSampler(fit.training, fit.recipe.sampling.matched_share, crop=feed.cache is None)
+        self._sampler = BatchSampler(fit.training, fit.recipe.sampling.matched_share, crop=True)
         # An epoch is as many windows as the recordings have, however many copies were made of them.
         windows = len(fit.training) / (fit.recipe.phone_line.copies + 1)
         self._epoch_steps = math.ceil(windows / stage.batch_size)
         self._steps = math.ceil(stage.epochs * self._epoch_steps)
         self._average = deepcopy(self._trained.state_dict()) if stage.average_weights else {}
         self._best: Weights = {}
+        self._unread_losses: list[Tensor] = []
+        self._validates = bool(fit.validation) and stage.train != "autoencoder"
 
     def run(self) -> None:
-        snapshot, losses, saved_at = self._snapshot, [], time.monotonic()
-        self._resume()
+        snapshot, saved_at = self._snapshot, time.monotonic()
+        if snapshot.step:
+            self._resume()
+        else:
+            self._start()
+        self._network.eval().requires_grad_(requires_grad=False)
+        self._trained.train().requires_grad_()
         steps = range(snapshot.step, self._steps)
         for step in track(steps, f"{self._fit.name}, stage {snapshot.stage + 1}", len(steps)):
-            losses.append(self._step(step))
+            self._unread_losses.append(self._step(step))
             snapshot.step = step + 1
-            if snapshot.step % self._epoch_steps and snapshot.step < self._steps:
-                continue
-            if not self._end_epoch(torch.stack(losses).mean().item()):
+            if (snapshot.step % self._epoch_steps == 0 or snapshot.step == self._steps) and not self._end_epoch():
                 break
-            losses.clear()
             if time.monotonic() - saved_at > SNAPSHOT_SECONDS:
                 self._save()
                 saved_at = time.monotonic()
@@ -79,11 +85,9 @@ class StageRun:
     def _step(self, step: int) -> Tensor:
         recipe, stage, feed = self._fit.recipe, self._stage, self._feed
         random = np.random.default_rng([recipe.seed, self._snapshot.stage, step])
-        torch.manual_seed(random.integers(1 << 62))
+        _generator(feed.device).manual_seed(int(random.integers(1 << 62)))
         items, length = self._sampler.draw(stage.batch_size, random)
         features = feed.varied([item.window for item in items], length, stage, random)
-        self._network.eval()
-        self._trained.train()
         # Cached features feed small layers, where reduced precision gains nothing.
         reduced = feed.cache is None and (feed.device.type == "cuda" or has_fast_bf16())
         with torch.autocast(feed.device.type, torch.bfloat16, enabled=reduced):
@@ -114,27 +118,49 @@ class StageRun:
             if tensor.is_floating_point():
                 self._average[name].lerp_(tensor, weight)
 
-    def _end_epoch(self, training_loss: float) -> bool:
+    def _end_epoch(self) -> bool:
         """Note the losses, and say whether to go on."""
-        if not math.isfinite(training_loss):
-            raise InputError(f"The loss diverged in stage {self._snapshot.stage + 1}. Lower its learning_rate.")
-        epochs, validation = self._snapshot.epochs, self._fit.recipe.validation
-        epochs.append({"stage": self._snapshot.stage, "training": training_loss})
-        if not validation or not self._fit.validation or self._stage.train == "autoencoder":
+        snapshot, validation = self._snapshot, self._fit.recipe.validation
+        self._read_losses()
+        epoch = {"stage": snapshot.stage, "training": float(np.mean(snapshot.losses))}
+        snapshot.losses.clear()
+        if self._validates:
+            with self._as_it_would_be_kept():
+                epoch["validation"] = self._validation_loss()
+        if not all(map(math.isfinite, epoch.values())):
+            raise InputError(f"The loss diverged in stage {snapshot.stage + 1}. Lower its learning_rate.")
+        snapshot.epochs.append(epoch)
+        if not validation or not self._validates:
             return True
-        epochs[-1]["validation"] = self._validation_loss()
-        history = [epoch["validation"] for epoch in epochs if epoch["stage"] == self._snapshot.stage]
-        since_best = len(history) - 1 - int(np.argmin(history))
-        if since_best == 0:
+        history = self._validated_epochs()
+        best = int(np.argmin([each["validation"] for each in history]))
+        if history[best] is epoch:
             self._best = deepcopy(self._average or self._trained.state_dict())
+        since_best = sum(each["stage"] == snapshot.stage for each in history[best + 1 :])
         return validation.patience is None or since_best < validation.patience
+
+    def _read_losses(self) -> None:
+        """Reading a loss waits for the device, so it is not done at every step."""
+        if self._unread_losses:
+            self._snapshot.losses += torch.stack(self._unread_losses).tolist()
+            self._unread_losses.clear()
+
+    def _validated_epochs(self) -> list[dict[str, float]]:
+        """Those that compete to be kept: of every stage since the last one that could not be validated."""
+        return list(takewhile(lambda epoch: "validation" in epoch, reversed(self._snapshot.epochs)))[::-1]
+
+    @contextmanager
+    def _as_it_would_be_kept(self) -> Iterator[None]:
+        live = deepcopy(self._trained.state_dict()) if self._average else {}
+        self._trained.eval().load_state_dict(self._average, strict=False)
+        yield
+        self._trained.train().load_state_dict(live, strict=False)
 
     @torch.no_grad()
     def _validation_loss(self) -> float:
         recipe, feed, items = self._fit.recipe, self._feed, self._fit.validation
         by_window = {item.window: item for item in items}
         weights = dict(zip(by_window, balancing_weights(items, recipe.sampling.matched_share), strict=True))
-        self._network.eval()
         total = 0.0
         for batch in same_length_batches(list(by_window), VALIDATION_BATCH):
             targets = Targets.of([by_window[window] for window in batch], recipe.network.kinds, feed.device)
@@ -143,6 +169,7 @@ class StageRun:
         return total
 
     def _save(self) -> None:
+        self._read_losses()
         moments = {f"optimizer/{index}": state for index, state in self._optimizer.state_dict()["state"].items()}
         self._snapshot.tensors |= {
             "trained": self._trained.state_dict(),
@@ -152,15 +179,26 @@ class StageRun:
         self._snapshot.tensors |= moments
         self._snapshot.write(self._fit.snapshot_path)
 
+    def _start(self) -> None:
+        if self._validates and self._validated_epochs():
+            self._best = deepcopy(self._trained.state_dict())  # the stage before left its best, which may stay so
+
     def _resume(self) -> None:
         tensors = self._snapshot.tensors
-        if not self._snapshot.step:
-            return
         self._trained.load_state_dict(tensors["trained"])
-        self._average = {name: tensor.to(self._feed.device) for name, tensor in tensors.get("average", {}).items()}
+        for name, tensor in self._average.items():
+            tensor.copy_(tensors["average"][name])
         self._best = tensors.get("best", {})
         moments = {int(group.split("/")[1]): state for group, state in tensors.items() if "/" in group}
         self._optimizer.load_state_dict(self._optimizer.state_dict() | {"state": moments})
+        # A file holds tensors contiguously, but a fused optimiser takes moments to be laid out as their parameter is.
+        for parameter, state in self._optimizer.state.items():
+            state.update({name: torch.empty_like(parameter).copy_(each) for name, each in state.items() if each.dim()})
+
+
+def _generator(device: torch.device) -> torch.Generator:
+    """The one that dropout and masks draw from. `torch.manual_seed` seeds every backend, and costs a small step."""
+    return torch.cuda.default_generators[device.index] if device.type == "cuda" else torch.default_generator
 
 
 def _optimizer(module: torch.nn.Module, stage: Stage) -> torch.optim.Optimizer:

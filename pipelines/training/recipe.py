@@ -1,12 +1,12 @@
 """A recipe is all that decides a training run, apart from the data."""
 
 import tomllib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from importlib.resources import files
 from pathlib import Path
-from typing import Any, Literal
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import BaseModel, Field, TypeAdapter, ValidationError, model_validator
 
 from ... import config
 from ...config.problems import explain
@@ -15,6 +15,8 @@ from ...models.spec import NetworkSpec
 from ..audio.codecs import Codec
 from ..audio.settings import Kind, Segmentation
 from ..screening.evidence import Stream
+
+Probability = Annotated[float, Field(ge=0, le=1)]
 
 
 class Section(BaseModel, frozen=True, extra="forbid"):
@@ -26,16 +28,16 @@ class PhoneLine(Section, frozen=True):
 
     copies: int = Field(4, ge=0)
     codecs: tuple[Codec, ...] = Field(("mulaw", "alaw", "g722", "g726", "opus"), min_length=1)
-    speed_change: float = 0.0
-    echo: float = 0.3
-    handset: float = 0.8
-    coloured_noise: float = 0.3
-    background_noise: float = 0.5
+    speed_change: Probability = 0.0
+    echo: Probability = 0.3
+    handset: Probability = 0.8
+    coloured_noise: Probability = 0.3
+    background_noise: Probability = 0.5
     """From the pauses in other speakers' recordings, so that a room no longer gives a class away."""
     snr_db: tuple[float, float] = (15, 40)
-    shift: float = 0.5
-    polarity: float = 0.5
-    packet_loss: float = 0.2
+    shift: Probability = 0.5
+    polarity: Probability = 0.5
+    packet_loss: Probability = 0.2
 
 
 class Subset(Section, frozen=True):
@@ -48,6 +50,8 @@ class Sampling(Section, frozen=True):
     """Of controls, those drawn from corpora that also have patients. Only they teach voice rather than room."""
     leave_out: tuple[Subset, ...] = ()
     """Evaluated, but neither trained nor calibrated on."""
+    most_windows: int | None = Field(None, ge=1)
+    """Of each kind, to train on from each copy of a recording. Speakers count equally, so more adds mostly cost."""
 
     def uses(self, corpus: str, kind: Kind) -> bool:
         return not any(subset.corpus == corpus and subset.kind is kind for subset in self.leave_out)
@@ -68,11 +72,11 @@ class Stage(Section, frozen=True):
     batch_size: int = Field(32, ge=2)
     optimizer: Literal["adamw", "adam", "sgd"] = "adamw"
     learning_rate: float = Field(gt=0)
-    final_learning_rate: float | None = None
+    final_learning_rate: float | None = Field(None, ge=0)
     """Reached along a cosine. Without it the rate stays as it is."""
-    restart_epochs: float | None = None
-    warm_up_epochs: float = 0
-    weight_decay: float = 0.0
+    restart_epochs: float | None = Field(None, gt=0)
+    warm_up_epochs: float = Field(0, ge=0)
+    weight_decay: float = Field(0.0, ge=0)
     time_mask: float = Field(0.0, ge=0, lt=1)
     """The largest share of a window to hide."""
     frequency_mask: float = Field(0.0, ge=0, lt=1)
@@ -85,7 +89,7 @@ class Validation(Section, frozen=True):
 
     share: float = Field(0.15, gt=0, lt=1)
     by: Literal["speaker", "recording"] = "speaker"
-    patience: int | None = None
+    patience: int | None = Field(None, ge=1)
 
 
 class Recipe(Section, frozen=True):
@@ -103,20 +107,31 @@ class Recipe(Section, frozen=True):
     validation: Validation | None = None
     stages: tuple[Stage, ...] = Field(min_length=1)
 
+    @model_validator(mode="after")
+    def _can_give_a_score(self) -> Self:
+        if self.stages[-1].train == "autoencoder":
+            raise ValueError("the last stage must train on labels, not the autoencoder")
+        if headless := {stream.kind.value for stream in self.streams} - set(self.network.kinds):
+            raise ValueError(f"network.kinds lacks {', '.join(sorted(headless))}, which streams use")
+        return self
+
 
 def bundled_recipes() -> dict[str, Path]:
     return {path.stem: path for path in sorted(Path(str(files(config) / "recipes")).glob("*.toml"))}
 
 
 def read_recipe(name_or_file: str, overrides: Iterable[str] = ()) -> Recipe:
-    """Each override is `key=value` in TOML, such as `stages.0.epochs=5`. `key=none` removes a key."""
+    """Each override is `key=value` in TOML, such as `stages.0.epochs=5`, or the name of one of the recipe's presets.
+
+    `key=none` removes a key.
+    """
     bundled = bundled_recipes()
     path = bundled.get(name_or_file, Path(name_or_file))
     if not path.is_file():
         raise InputError(f"'{name_or_file}' is neither a recipe file nor one of {', '.join(bundled)}.")
     try:
         fields = {"name": path.stem} | tomllib.loads(path.read_text(encoding="utf-8-sig"))
-        for override in overrides:
+        for override in _expanded(overrides, fields.pop("presets", {})):
             _apply(override, fields)
         return Recipe.model_validate(fields)
     except ValidationError as error:
@@ -125,11 +140,18 @@ def read_recipe(name_or_file: str, overrides: Iterable[str] = ()) -> Recipe:
         raise InputError(f"Recipe {name_or_file}: {error}") from error
 
 
+def _expanded(overrides: Iterable[str], presets_table: object) -> Iterator[str]:
+    presets = TypeAdapter(dict[str, list[str]]).validate_python(presets_table)
+    for override in overrides:
+        if "=" not in override and override not in presets:
+            known = f" nor one of its presets ({', '.join(presets)})" if presets else " nor a preset: it has none"
+            raise ValueError(f"'{override}' is neither of the form key=value{known}")
+        yield from presets.get(override, [override])
+
+
 def _apply(override: str, fields: dict[str, Any]) -> None:
-    dotted, equals, text = (part.strip() for part in override.partition("="))
-    *parents, last = (int(key) if key.isdecimal() else key for key in dotted.split("."))
-    if not equals:
-        raise ValueError(f"'{override}' is not of the form key=value")
+    dotted, _, text = (part.strip() for part in override.partition("="))
+    *parents, last = (int(key) if key.removeprefix("-").isdecimal() else key for key in dotted.split("."))
     try:
         section: Any = fields
         for key in parents:

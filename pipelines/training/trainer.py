@@ -10,16 +10,19 @@ import torch
 from torch import Tensor
 
 from ...models.architectures import build_network
+from ...models.architectures.classical import ClassicalHeads
 from ...models.backbones import fetch_backbone
 from ...models.engine import choose_device, open_engine
+from ...models.errors import InputError
 from ...models.network import Network
 from ...models.telephone import Floats
 from ..audio.windows import Window
 from ..fingerprint import fingerprint
 from ..screening.offline import score_windows
 from .batches import Item, list_items, same_length_batches
+from .classical import fit_classical
 from .examples import Example
-from .features import FeatureCache
+from .features import FeatureCache, audio_hash
 from .feeds import Feed
 from .loop import Fit, StageRun
 from .recipe import Recipe
@@ -42,7 +45,8 @@ class Trainer:
         torch.manual_seed(recipe.seed)
         self._untrained = build_network(recipe.network)
         if recipe.network.backbone:
-            weights, pinned = fetch_backbone(recipe.network.backbone)
+            weights, pinned, is_refetchable = fetch_backbone(recipe.network.backbone, allow_pickle=True)
+            self._untrained.carries_trunk = not is_refetchable
             self._untrained.load_backbone(weights)
             recipe = recipe.model_copy(update={"network": replace(recipe.network, backbone=pinned)})
         self._untrained.to(self.device, memory_format=torch.channels_last).eval()  # type: ignore[call-overload]
@@ -50,14 +54,15 @@ class Trainer:
 
     @property
     def trunk_is_frozen(self) -> bool:
-        return all(stage.train == "heads" for stage in self.recipe.stages)
+        """Whether the trunk is as it started from first to last, so that only the heads need be kept."""
+        return self._is_frozen_through(len(self.recipe.stages) - 1)
 
     def fit(self, name: str, examples: Sequence[Example]) -> Trained:
         fit = self._plan(name, examples)
         network, snapshot = self._fresh_network(), Snapshot.read(fit.snapshot_path)
         network.load_state_dict(snapshot.tensors.get("finished", {}), strict=False)
         while snapshot.stage < len(self.recipe.stages):
-            StageRun(fit, self._feed(network, snapshot.stage, [*fit.training, *fit.validation]), snapshot).run()
+            self._run_stage(fit, network, snapshot)
             changed = network.heads.state_dict(prefix="heads.") if self.trunk_is_frozen else network.state_dict()
             snapshot = Snapshot(snapshot.stage + 1, 0, snapshot.epochs, {"finished": deepcopy(changed)})
             snapshot.write(fit.snapshot_path)
@@ -74,21 +79,41 @@ class Trainer:
             logits.update(zip(batch, network.heads(self._embeddings.batch(batch)).cpu().numpy(), strict=True))
         return logits
 
+    def _run_stage(self, fit: Fit, network: Network, snapshot: Snapshot) -> None:
+        feed = self._feed(network, snapshot.stage, [*fit.training, *fit.validation])
+        if snapshot.stage == 0 and feed.cache:
+            network.adapt(lambda: feed.whole([item.window for item in fit.training]))
+        if isinstance(network.heads, ClassicalHeads) and self.recipe.stages[snapshot.stage].train != "autoencoder":
+            fit_classical(network.heads, fit, feed)
+        else:
+            StageRun(fit, feed, snapshot).run()
+
+    def _is_frozen_through(self, stage: int) -> bool:
+        stages = self.recipe.stages[: stage + 1]
+        return not self._untrained.slow_frontend and all(each.train == "heads" for each in stages)
+
     def _plan(self, name: str, examples: Sequence[Example]) -> Fit:
         recipe = self.recipe
-        training, validation = set_aside(examples, recipe.validation, recipe.seed)
-        data = [(example.sha256, example.recording.speaker, example.recording.is_patient) for example in examples]
-        decisive = recipe.model_dump(exclude={"name", "streams", "alert_rate"})
+        _, aside = set_aside(examples, recipe.validation, recipe.seed)
+        validating = {window for example in aside for window in example.training}
+        # Listed together, so that the few who are set aside do not decide which kinds and corpora have patients.
+        items = list_items(examples, recipe.sampling)
+        training = [item for item in items if item.window not in validating]
+        if not training:
+            raise InputError(f"{name}: there are no patients' windows to train on.")
+        # The windows themselves name the snapshot, so one from before a change to the cutter is never resumed.
+        data = [(audio_hash(window), window.kind, window in validating, *labels) for window, *labels in items]
+        decisive = recipe.model_dump(exclude={"name", "streams", "alert_rate", "folds"})
         path = self._work_folder / "fits" / f"{fingerprint(decisive, data)}.safetensors"
-        return Fit(name, recipe, list_items(training, recipe.sampling), list_items(validation, recipe.sampling), path)
+        return Fit(name, recipe, training, [item for item in items if item.window in validating], path)
 
     def _fresh_network(self) -> Network:
         shared = {id(self._untrained.trunk): self._untrained.trunk} if self.trunk_is_frozen else {}
         return deepcopy(self._untrained, shared)
 
     def _feed(self, network: Network, stage: int, items: Sequence[Item]) -> Feed:
-        past_trunk = all(earlier.train == "heads" for earlier in self.recipe.stages[: stage + 1])
-        if not past_trunk and network.graphable:
+        past_trunk = self._is_frozen_through(stage)
+        if not past_trunk and not network.slow_frontend:
             return Feed(network, self.device)
         cache = self._embeddings if past_trunk else self._frontend_features
         cache.fill([item.window for item in items])
@@ -97,19 +122,18 @@ class Trainer:
     @cached_property
     def _embeddings(self) -> FeatureCache:
         served = deepcopy(self._untrained)
-        open_engine(served, str(self.device))  # leaves it in the precision and layout that it will be served in
+        engine = open_engine(served, str(self.device))  # leaves it in the precision and layout that it is served in
 
         def embed(waveforms: Tensor) -> Tensor:
             embeddings: Tensor = served.trunk(served.frontend(waveforms).to(served.trunk_dtype))
             return embeddings
 
-        return self._cache("trunk", embed)
+        network = self.recipe.network
+        return self._cache(embed, network, engine.precision, None if network.backbone else self.recipe.seed)
 
     @cached_property
     def _frontend_features(self) -> FeatureCache:
-        return self._cache("frontend", self._untrained.frontend)
+        return self._cache(self._untrained.frontend, repr(self._untrained.frontend))
 
-    def _cache(self, part: str, extract: Callable[[Tensor], Tensor]) -> FeatureCache:
-        network = self.recipe.network
-        seed = None if network.backbone else self.recipe.seed
-        return FeatureCache(extract, self.device, self._work_folder / "features" / fingerprint(part, network, seed))
+    def _cache(self, extract: Callable[[Tensor], Tensor], *decisive: object) -> FeatureCache:
+        return FeatureCache(extract, self.device, self._work_folder / "features" / fingerprint(*decisive))
