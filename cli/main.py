@@ -11,6 +11,7 @@ from .evaluate import evaluate
 from .models import models
 from .screen import screen
 from .serve import serve
+from .tokens import tokens
 from .train import train
 
 # NumPy's arrays here are small: its BLAS threads would only spin against torch's.
@@ -28,3 +29,4 @@ app = typer.Typer(
 COMMANDS: list[Callable[..., None]] = [serve, screen, call, train, evaluate, models]
 for command in COMMANDS:
     app.command()(showing_errors(command))
+app.add_typer(tokens, name="tokens")

@@ -21,8 +21,8 @@ def result_of(row: CallRow) -> Result:
     return Result.model_validate_json(row.result)
 
 
-def result_columns(result: Result) -> Mapping[str, str]:
-    return {"outcome": result.outcome, "result": result.model_dump_json()}
+def result_columns(result: Result) -> Mapping[str, object]:
+    return {"outcome": result.outcome, "synthetic": result.synthetic, "result": result.model_dump_json()}
 
 
 def remember_baseline(connection: Connection, model_id: str, baseline: Baseline) -> None:
