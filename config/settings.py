@@ -8,7 +8,8 @@ from pydantic import Field, FilePath, SecretStr, field_validator, model_validato
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from .addresses import is_loopback
-from .routes import Twilio
+from .console import Console, Retention
+from .routes import AudioSocket, ListenPort, StreamRoute, Twilio
 from .section import Section
 
 Port = Annotated[int, Field(ge=0, le=65535)]
@@ -92,7 +93,14 @@ class Settings(BaseSettings):
     log_level: Literal["debug", "info", "warning", "error"] = "info"
     limits: Limits = Limits()
     batching: Batching = Batching()
+    console: Console = Console()
+    retention: Retention = Retention()
 
+    audiosocket_port: ListenPort | None = None
+    audiosocket: AudioSocket = AudioSocket()
+    asterisk: StreamRoute | None = None
+    freeswitch: StreamRoute | None = None
+    jambonz: StreamRoute | None = None
     twilio: Twilio | None = None
 
     @field_validator("mqtt_url")

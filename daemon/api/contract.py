@@ -6,14 +6,19 @@ from dataclasses import dataclass
 from aiohttp.typedefs import Handler
 from pydantic import BaseModel
 
+from ..messages import Text
 from .access import Marked
 
 JSON = "application/json"
 
 
+class OneCall(BaseModel, extra="forbid", use_attribute_docstrings=True, coerce_numbers_to_str=True):
+    call_id: Text
+
+
 @dataclass(frozen=True, kw_only=True)
 class Contract:
-    """Decorates a handler. A body or reply with a media type and no model is text."""
+    """Decorates a handler. A media type other than JSON needs no model."""
 
     query: type[BaseModel] | None = None
     body: type[BaseModel] | None = None

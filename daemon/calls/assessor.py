@@ -69,6 +69,12 @@ class Assessor:
             else:
                 await self._record(*item)
             self._room.set()
+            self._queue.task_done()
+
+    async def settled(self) -> Result:
+        self._batcher.hurry()
+        await self._queue.join()
+        return self.result()
 
     def progress(self, cut_short: Reason | None = None) -> Progress:
         return Progress(self._admitted.source, self._sequence, self.result(cut_short))

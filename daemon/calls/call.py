@@ -84,6 +84,11 @@ class Call:
     def prompt_vowel(self, *, prompted: bool = True) -> None:
         self._steer(lambda: self._stream.prompt_vowel(prompted=prompted))
 
+    async def settled(self) -> Result:
+        """End the utterance, and give the result so far once it is scored. It never returns if the call ends first."""
+        self.pause()
+        return await self._assessor.settled()
+
     def exclude(self, reason: Reason) -> None:
         """Score no more of the call, and let it end as not assessable unless an alert stands."""
         self._reason = self._reason or reason

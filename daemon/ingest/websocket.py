@@ -12,8 +12,9 @@ from ...config.problems import explain
 from ...models.errors import InputError
 from ...pipelines.audio.decoding import AudioFormat, Encoding
 from ...pipelines.screening.results import Reason
-from ..api.access import Role, open_to
+from ..api.access import Role, may_read_results, open_to
 from ..api.context import SWITCHBOARD
+from ..api.withholding import without_results
 from ..calls.call import Call, report_bad_input
 from ..calls.switchboard import Switchboard
 from ..messages import CallFacts, CallRefusedError
@@ -53,7 +54,7 @@ async def stream(request: web.Request) -> web.WebSocketResponse:
         code = WSCloseCode.POLICY_VIOLATION if refusal.reason == "duplicate" else WSCloseCode.TRY_AGAIN_LATER
         await _turn_away(socket, str(refusal), code)
     else:
-        await _carry(socket, call)
+        await _carry(socket, call, with_results=may_read_results(request))
     return socket
 
 
@@ -77,11 +78,11 @@ async def _turn_away(socket: web.WebSocketResponse, message: str, code: WSCloseC
     await socket.close(code=code)
 
 
-async def _carry(socket: web.WebSocketResponse, call: Call) -> None:
+async def _carry(socket: web.WebSocketResponse, call: Call, *, with_results: bool) -> None:
     outgoing: asyncio.Queue[str] = asyncio.Queue(MOST_UNREAD_EVENTS)
 
-    def send_back(frame: str) -> None:
-        with suppress(asyncio.QueueFull):
+    def send_back(frame: str | None) -> None:
+        if frame and not outgoing.full():
             outgoing.put_nowait(frame)
 
     async def listen() -> None:
@@ -101,7 +102,7 @@ async def _carry(socket: web.WebSocketResponse, call: Call) -> None:
             outgoing.task_done()
 
     send_back(call.started.body)
-    call.listen(lambda event: send_back(event.body))
+    call.listen(lambda event: send_back(event.body if with_results else without_results(event)))
     async with asyncio.TaskGroup() as tasks:
         helpers = [tasks.create_task(listen()), tasks.create_task(answer())]
         await call.finished.wait()

@@ -11,6 +11,7 @@ from ...models.errors import InputError
 from ...pipelines.audio.decoding import AudioFormat
 from ..api.access import Role, open_to
 from ..api.context import SWITCHBOARD, supervisor_of
+from ..api.contract import Contract, OneCall
 from ..api.replies import problem
 from ..calls.call import Call, report_bad_input
 from ..messages import CallFacts
@@ -54,12 +55,15 @@ async def describe(_: web.Request) -> web.Response:
 
 
 @open_to(Role.INGEST)
+@Contract(query=OneCall, body_type=SDP, reply_type=SDP, statuses=(201,))
 async def publish(request: web.Request) -> web.Response:
+    """Send an announced call's audio by WebRTC. A DELETE of the reply's Location ends the call."""
     if request.content_type != SDP:
         return problem(415, f"The offer must be sent as {SDP}.")
     if "call_id" not in request.query:
         raise InputError("Name the announced call with ?call_id=.")
-    call, answer = await accept_offer(request, CallFacts(call_id=request.query["call_id"]), needs_announcement=True)
+    facts, offer = CallFacts(call_id=request.query["call_id"]), (await request.read()).decode(errors="replace")
+    call, answer = await accept_offer(request, offer, facts, needs_announcement=True)
     return web.Response(status=201, text=answer, content_type=SDP, headers={**CORS, "Location": f"/v1/whip/{call.key}"})
 
 
@@ -74,12 +78,11 @@ async def hang_up(request: web.Request) -> web.Response:
 
 
 async def accept_offer(
-    request: web.Request, facts: CallFacts, *, route: str = ROUTE, needs_announcement: bool = False
+    request: web.Request, offer: str, facts: CallFacts, *, route: str = ROUTE, needs_announcement: bool = False
 ) -> tuple[Call, str]:
-    """Open a call for the SDP offer in a request's body, and give the answer to send back."""
+    """Open a call for an SDP offer, and give the answer to send back."""
     switchboard, peer = request.app[SWITCHBOARD], new_peer()
     try:
-        offer = (await request.read()).decode(errors="replace")
         answer = await answer_offer(peer, offer, loopback_only=is_loopback(switchboard.settings.host))
         call = await switchboard.open(route, facts, AudioFormat(), needs_announcement=needs_announcement)
     except BaseException as error:
