@@ -5,34 +5,89 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from .options import Json
+from ..models.errors import InputError
+from .options import Data, Device, Json, MoreData
 
 if TYPE_CHECKING:
     from ..pipelines.evaluation.intervals import Figure
+    from ..pipelines.evaluation.study import Options
+
+Prevalence = Annotated[float, typer.Option(help="The share of callers with Parkinson's, for alerts per 1,000 calls.")]
+Background = Annotated[
+    Path | None, typer.Option(help="A folder of noise and music, to check that none of it gets an outcome.")
+]
+
+THRESHOLD = 0.5
+REPORT_FOLDER = Path("report")
 
 
 def evaluate(
-    predictions: Annotated[Path, typer.Option(metavar="CSV", help="Judge a table of speaker, label and score.")],
-    threshold: Annotated[float, typer.Option(help="A prediction at or above this is flagged.")] = 0.5,
+    model: Annotated[str | None, typer.Option(help="A bundled model's name, or a checkpoint folder.")] = None,
+    data: Data = None,
+    more_data: MoreData = None,
+    out: Annotated[
+        Path | None, typer.Option(help=f"The folder for the report: ./{REPORT_FOLDER}, or none with --json.")
+    ] = None,
+    prevalence: Prevalence = 0.01,
+    background: Background = None,
+    predictions: Annotated[
+        Path | None, typer.Option(metavar="CSV", help="Judge a table of speaker, label and score instead of a model.")
+    ] = None,
+    threshold: Annotated[
+        float | None, typer.Option(help=f"A prediction at or above this is flagged. {THRESHOLD} by default.")
+    ] = None,
     as_json: Json = False,
+    device: Device = "auto",
 ) -> None:
-    """Measure how well scores tell patients from controls, with 95% intervals by speaker."""
-    from ..pipelines.evaluation.predictions import evaluate_predictions
+    """Measure a model on labelled recordings, or a table of predictions, with 95% intervals by speaker."""
+    if predictions:
+        if model or data or more_data or out or background:
+            raise InputError("--predictions goes only with --threshold and --json.")
+        from ..pipelines.evaluation.predictions import evaluate_predictions
 
-    metrics = evaluate_predictions(predictions, threshold)
-    if as_json:
-        typer.echo(
-            json.dumps(
-                {name: figure.model_dump(include={"value", "low", "high"}) for name, figure in metrics.items()},
-                indent=1,
-            )
-        )
+        metrics = evaluate_predictions(predictions, THRESHOLD if threshold is None else threshold)
+    elif not data:
+        raise InputError("Say what to evaluate, with --data or with --predictions.")
+    elif threshold is not None:
+        raise InputError("--threshold is for --predictions. A model is judged at its own calibrated threshold.")
     else:
-        _show(metrics)
+        options, folder = report_options(prevalence, background), out or (None if as_json else REPORT_FOLDER)
+        metrics = _evaluate_model(model or "default", [*data, *(more_data or ())], folder, options, device)
+    _show(metrics, as_json=as_json)
 
 
-def _show(metrics: Mapping[str, "Figure"]) -> None:
-    from ..pipelines.evaluation.metrics import NAMES
+def report_options(prevalence: float, background: Path | None, *, retrain: bool = False) -> "Options":
+    from ..pipelines.evaluation.sounds import read_background
+    from ..pipelines.evaluation.study import Options
 
-    for name, figure in metrics.items():
-        typer.echo(f"{NAMES[name]:40}{figure.text('.4f')}")
+    return Options(prevalence=prevalence, background=read_background(background) if background else {}, retrain=retrain)
+
+
+def _evaluate_model(
+    model: str, sources: list[Path], out: Path | None, options: "Options", device: str
+) -> dict[str, "Figure"]:
+    from ..pipelines.corpora.manifests import read_corpora
+    from ..pipelines.evaluation.documents import CARD_FILE, REPORT_FILE, write_report
+    from ..pipelines.evaluation.report import make_report, pooled_cases
+    from ..pipelines.evaluation.studies import study_checkpoint
+
+    if out and (out / CARD_FILE).exists():
+        raise InputError(f"{out} holds a checkpoint's held-out report, which would be lost. Choose another --out.")
+    study = study_checkpoint(model, read_corpora(sources), device)
+    for warning in study.warnings:
+        typer.echo(f"Warning: {warning}", err=True)
+    pooled = pooled_cases(study)
+    typer.echo(f"The metrics are of {len(pooled.assessed)} calls with an outcome, of {len(study.cases)}.", err=True)
+    if out:
+        write_report(make_report(study, options), out)
+        typer.echo(f"Wrote {out / REPORT_FILE}. Read its confound audit before believing the metrics.", err=True)
+    return pooled.metrics
+
+
+def _show(metrics: Mapping[str, "Figure"], *, as_json: bool) -> None:
+    from ..pipelines.evaluation.metrics import NAMES, plain_metrics
+
+    if as_json:
+        typer.echo(json.dumps(plain_metrics(metrics), indent=1))
+    else:
+        typer.echo("\n".join(f"{NAMES[name]:40}{figure.text('.4f')}" for name, figure in metrics.items()))

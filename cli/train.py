@@ -4,6 +4,7 @@ from typing import Annotated
 import typer
 
 from ..models.errors import InputError
+from .evaluate import Background, Prevalence, report_options
 from .options import Data, Device, MoreData
 
 
@@ -19,9 +20,14 @@ def train(
     work: Annotated[
         Path | None, typer.Option(help="Where progress and features are kept. OUT/work by default.")
     ] = None,
+    prevalence: Prevalence = 0.01,
+    background: Background = None,
+    retrain: Annotated[
+        bool, typer.Option(help="For the report, train again without each corpus, and twice on shuffled labels.")
+    ] = True,
     device: Device = "auto",
 ) -> None:
-    """Train and calibrate a checkpoint, split by speaker. Run it again to carry on after a kill."""
+    """Train and calibrate a checkpoint by speaker, with its report and card. Run it again to carry on after a kill."""
     from ..pipelines.corpora.manifests import read_corpora
     from ..pipelines.training.recipe import read_recipe
 
@@ -29,7 +35,10 @@ def train(
         raise InputError("Say what to train on with --data.")
     settings, recordings = read_recipe(recipe, overrides or ()), read_corpora([*data, *(more_data or ())])
 
+    from ..pipelines.evaluation.documents import REPORT_FILE
     from ..pipelines.training import run
 
-    run.train(settings, recordings, out, work or out / "work", device)
-    typer.echo(f"Wrote {out}. Serve it with: voxscreen serve --model {out}")
+    run.train(
+        settings, recordings, out, work or out / "work", device, report_options(prevalence, background, retrain=retrain)
+    )
+    typer.echo(f"Wrote {out}. Read {out / REPORT_FILE}, then serve it with: voxscreen serve --model {out}")

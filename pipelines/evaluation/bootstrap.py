@@ -34,10 +34,6 @@ def bootstrap(statistic: Statistic, speakers: ArrayLike, is_patient: ArrayLike) 
         return from_draws(value, np.concatenate([draw(min(block, DRAWS - done)) for done in range(0, DRAWS, block)]))
 
 
-def mean(values: ArrayLike, speakers: ArrayLike) -> Figure:
-    return ratio(values, np.ones_like(values), speakers)
-
-
 def ratio(parts: ArrayLike, wholes: ArrayLike, speakers: ArrayLike) -> Figure:
     """Of the two totals."""
     above, below = np.asarray(parts, float), np.asarray(wholes, float)
@@ -51,7 +47,7 @@ def median(values: ArrayLike, speakers: ArrayLike) -> Figure:
     def statistic(times: Numbers) -> Numbers:
         so_far = times[:, order].cumsum(axis=1)
         half = so_far[:, -1:] / 2
-        return np.asarray(ascending[(so_far >= half).argmax(axis=1)] + ascending[(so_far > half).argmax(axis=1)]) / 2
+        return np.asarray((ascending[(so_far >= half).argmax(axis=1)] + ascending[(so_far > half).argmax(axis=1)]) / 2)
 
     return _of_one_group(statistic, speakers)
 

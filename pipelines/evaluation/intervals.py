@@ -1,7 +1,7 @@
 """Figures with 95% intervals, and rates whose intervals allow for one speaker making several calls."""
 
 import math
-from typing import Self
+from typing import ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -23,6 +23,7 @@ class Figure(BaseModel, frozen=True):
     value: float | None = None
     low: float | None = None
     high: float | None = None
+    style: ClassVar[str] = "z.2f"
 
     @classmethod
     def of(cls, value: float, low: float = math.nan, high: float = math.nan, **counts: int) -> Self:
@@ -31,14 +32,31 @@ class Figure(BaseModel, frozen=True):
         finite = {name: round(float(part), DECIMALS) for name, part in parts.items() if math.isfinite(part)}
         return cls.model_validate(finite | counts)
 
-    def text(self, style: str = ".2f") -> str:
-        value, low, high = (
-            "n/a" if part is None else format(part, style) for part in (self.value, self.low, self.high)
-        )
-        return value if self.low is None and self.high is None else f"{value} ({low} to {high})"
+    @property
+    def numbers(self) -> Numbers:
+        """Value, low and high, with NaN for None, to calculate with."""
+        return np.array([self.value, self.low, self.high], float)
+
+    def text(self, style: str = "") -> str:
+        return f"{self.value_text(style)} {self.interval_text(style)}".strip()
+
+    def value_text(self, style: str = "") -> str:
+        return self._number(self.value, style)
+
+    def interval_text(self, style: str = "") -> str:
+        if self.low is None and self.high is None:
+            return ""
+        return f"({self._number(self.low, style)} to {self._number(self.high, style)})"
+
+    def _number(self, part: float | None, style: str) -> str:
+        return "n/a" if part is None else format(part, style or self.style)
 
 
-class Rate(Figure, frozen=True):
+class Share(Figure, frozen=True):
+    style = "z.1%"
+
+
+class Rate(Share, frozen=True):
     count: int
     calls: int
     speakers: int
@@ -54,6 +72,16 @@ def rate(happened: ArrayLike, speakers: ArrayLike) -> Rate:
     low = beta.ppf(TAILS[0], hits, misses + 1) if hits else 0
     high = beta.ppf(TAILS[1], hits + 1, misses) if misses else 1
     return Rate.of(float(events.mean()), low, high, **counts)
+
+
+def change_in_rate(before: ArrayLike, after: ArrayLike, speakers: ArrayLike) -> Share:
+    """For the same calls twice. The interval joins those of the calls that gained the event and that lost it."""
+    was, now = np.asarray(before, bool), np.asarray(after, bool)
+    gained, lost = (rate(changed, speakers).numbers for changed in (now & ~was, was & ~now))
+    change = gained[0] - lost[0]
+    below = math.hypot(gained[0] - gained[1], lost[2] - lost[0])
+    above = math.hypot(gained[2] - gained[0], lost[0] - lost[1])
+    return Share.of(change, change - below, change + above)
 
 
 def effective_counts(events: NDArray[np.bool_], speakers: ArrayLike) -> tuple[float, float]:

@@ -1,14 +1,13 @@
 """The metrics of the U-lossian paper's Table 3, by their usual definitions. docs/evaluation.md lists the errata."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.stats import norm
 
-from ...models.errors import InputError
 from .intervals import DRAWS, SEED, TAILS, Figure, Numbers, effective_counts, from_draws, rate
 from .ranking import auc, auprc
 
@@ -58,13 +57,6 @@ def diagnostic_metrics(
 ) -> dict[str, Figure]:
     """Every metric in `NAMES`. Values count calls; intervals allow for speakers who made several."""
     patient, flag, speaker = np.asarray(is_patient, bool), np.asarray(flagged, bool), np.asarray(speakers)
-    if patient.all() or not patient.any():
-        raise InputError(
-            f"Both patients and controls are needed, but there are {patient.sum()} patients' cases "
-            f"and {(~patient).sum()} controls'."
-        )
-    cells = Cells(*np.array([(side & said).sum() for side in (patient, ~patient) for said in (flag, ~flag)], float))
-    worth = Cells(*np.ravel([effective_counts(flag[side], speaker[side]) for side in (patient, ~patient)]))
     figures: dict[str, Figure] = {
         "auc": auc(patient, scores, speaker),
         "auprc": auprc(patient, scores, speaker),
@@ -75,9 +67,16 @@ def diagnostic_metrics(
         "accuracy": rate(flag == patient, speaker),
         "mcr": rate(flag != patient, speaker),
     }
-    with np.errstate(divide="ignore", invalid="ignore"):
-        figures |= _from_ratios(worth, float(patient.mean())) | _summaries(cells, worth)
-    return {name: figures[name] for name in NAMES}
+    if patient.any() and not patient.all():
+        cells = Cells(*np.array([(side & said).sum() for side in (patient, ~patient) for said in (flag, ~flag)], float))
+        worth = Cells(*np.ravel([effective_counts(flag[side], speaker[side]) for side in (patient, ~patient)]))
+        with np.errstate(divide="ignore", invalid="ignore"):
+            figures |= _from_ratios(worth, float(patient.mean())) | _summaries(cells, worth)
+    return {name: figures.get(name, Figure()) for name in NAMES}
+
+
+def plain_metrics(metrics: Mapping[str, Figure]) -> dict[str, dict[str, float | None]]:
+    return {name: figure.model_dump(include={"value", "low", "high"}) for name, figure in metrics.items()}
 
 
 def _from_ratios(worth: Cells, prevalence: float) -> dict[str, Figure]:

@@ -18,5 +18,8 @@ def evaluate_predictions(path: Path, threshold: float) -> dict[str, Figure]:
         raise InputError(f"The threshold must be a number, not {threshold}.")
     rows = read_table(path, ["speaker", "label", "score"])
     is_patient = [read_label(row) is Label.PD for row in rows]
+    if len(set(is_patient)) == 1:
+        only = "patients" if is_patient[0] else "controls"
+        raise InputError(f"{path} holds only {only}. Both patients and controls are needed.")
     scores = np.array([row.number("score") for row in rows])
     return diagnostic_metrics(is_patient, scores, scores >= threshold, [row.text("speaker") for row in rows])

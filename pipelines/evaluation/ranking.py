@@ -11,13 +11,14 @@ MATCHED_YEARS = 5
 
 def auc(is_patient: ArrayLike, scores: ArrayLike, speakers: ArrayLike) -> Figure:
     """The chance that a patient's call outscores a control's. A tie counts as half."""
+    return _ranked(lambda times: _aucs(times, is_patient, scores), is_patient, speakers)
 
-    def statistic(times: Numbers) -> Numbers:
-        patients, controls = _by_descending_score(times, is_patient, scores)
-        wins = (controls * (patients.cumsum(axis=1) - patients / 2)).sum(axis=1)
-        return np.asarray(wins / (patients.sum(axis=1) * controls.sum(axis=1)))
 
-    return _ranked(statistic, is_patient, speakers)
+def auc_lead(is_patient: ArrayLike, scores: ArrayLike, rival_scores: ArrayLike, speakers: ArrayLike) -> Figure:
+    """How far one AUC is above another on the same calls."""
+    return bootstrap(
+        lambda times: _aucs(times, is_patient, scores) - _aucs(times, is_patient, rival_scores), speakers, is_patient
+    )
 
 
 def auprc(is_patient: ArrayLike, scores: ArrayLike, speakers: ArrayLike) -> Figure:
@@ -53,6 +54,12 @@ def paired_auc(is_patient: ArrayLike, scores: ArrayLike, speakers: ArrayLike, pa
         return np.asarray(won / met)
 
     return _ranked(statistic, patient, np.asarray(speakers)[paired])
+
+
+def _aucs(times: Numbers, is_patient: ArrayLike, scores: ArrayLike) -> Numbers:
+    patients, controls = _by_descending_score(times, is_patient, scores)
+    wins = (controls * (patients.cumsum(axis=1) - patients / 2)).sum(axis=1)
+    return np.asarray(wins / (patients.sum(axis=1) * controls.sum(axis=1)))
 
 
 def _by_descending_score(times: Numbers, is_patient: ArrayLike, scores: ArrayLike) -> tuple[Numbers, Numbers]:
