@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Annotated, Literal, Self
 from urllib.parse import urlsplit
 
-from pydantic import Field, FilePath, SecretStr, field_validator, model_validator
+from pydantic import Field, FilePath, HttpUrl, SecretStr, field_validator, model_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from .addresses import is_loopback
@@ -79,6 +79,10 @@ class Settings(BaseSettings):
     model: str = "default"
     device: str = "auto"
     precision: Literal["auto", "fp32"] = "auto"
+    scoring_url: HttpUrl | None = None
+    """A Ray Serve deployment of `model`, to score on instead of this machine."""
+    scoring_tls_at_proxy: bool = False
+    """Allows an http:// scoring_url beyond loopback."""
     rule: Literal["running", "mean", "max", "vote"] = "running"
     """How a call's windows are combined."""
     shadow: bool = False
@@ -90,6 +94,8 @@ class Settings(BaseSettings):
     """How long live calls may go on after SIGTERM."""
     lease_seconds: float = Field(30, ge=1)
     """A node that is silent for this long has its calls ended by the others."""
+    probe_seconds: float = Field(300, ge=0)
+    """How often a synthetic call tests the whole path. 0 is never."""
     log_level: Literal["debug", "info", "warning", "error"] = "info"
     limits: Limits = Limits()
     batching: Batching = Batching()
@@ -121,4 +127,13 @@ class Settings(BaseSettings):
         broker = urlsplit(self.mqtt_url.get_secret_value() if self.mqtt_url else "")
         if broker.scheme == "mqtt" and not (is_loopback(broker.hostname or "") or self.mqtt_tls_at_proxy):
             raise ValueError("mqtt_url is beyond loopback: use mqtts://, or set mqtt_tls_at_proxy")
+        scoring = urlsplit(str(self.scoring_url or ""))
+        if scoring.scheme == "http" and not (is_loopback(scoring.hostname or "") or self.scoring_tls_at_proxy):
+            raise ValueError("scoring_url is beyond loopback: use https://, or set scoring_tls_at_proxy")
+        return self
+
+    @model_validator(mode="after")
+    def _workers_share_a_port(self) -> Self:
+        if self.workers > 1 and not self.port:
+            raise ValueError("workers share one port, so port cannot be 0")
         return self

@@ -16,6 +16,7 @@ NOT_ASSESSABLE = Counter("voxscreen_not_assessable", "Calls ended as not assessa
 LIVE_CALLS = Gauge("voxscreen_live_calls", "Calls in progress.", multiprocess_mode="livesum")
 ALERTS = Counter("voxscreen_alerts", "Alerts raised.")
 INPUT_ERRORS = Counter("voxscreen_input_errors", "Malformed or oversized input.", ["route"])
+UNLISTED_SOURCES = Counter("voxscreen_unlisted_sources", "Connections and datagrams ignored.", ["route"])
 
 VOICE = Counter("voxscreen_voice_seconds", "Voice scored.", ["kind"])
 DROPPED = Counter("voxscreen_dropped_windows", "Windows not scored; `overload` is shed work.", ["reason"])
@@ -30,6 +31,10 @@ OUTBOX_EVENTS = Gauge("voxscreen_outbox_events", "Events not yet delivered.", mu
 OUTBOX_AGE = Gauge("voxscreen_outbox_age_seconds", "The oldest undelivered event's age.", multiprocess_mode="livemax")
 SCORES_UNSENT = Counter("voxscreen_scores_unsent", "Best-effort score events that were given up on.")
 STORE_WRITABLE = Gauge("voxscreen_store_writable", "1 while the store takes writes.", multiprocess_mode="livemin")
+PROBES = Counter("voxscreen_probes", "Synthetic self-test calls. No other count of calls includes them.", ["result"])
+PROBE_PASSED_AT = Gauge(
+    "voxscreen_probe_passed_timestamp_seconds", "The last pass, or else the start.", multiprocess_mode="livemin"
+)
 MODEL = Gauge(
     "voxscreen_model_info",
     "1 for the model that new calls get.",

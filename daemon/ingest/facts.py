@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import TypeVar
 
+import msgspec
 import phonenumbers
 from pydantic import BaseModel, ValidationError
 
@@ -35,6 +36,13 @@ class Stated(BaseModel, frozen=True, coerce_numbers_to_str=True):
         by_number = normalised(number, route.number_region) if number and route.number_as_caller_id else None
         filled = {"call_id": self.call_id or call_id, "caller_id": self.caller_id or by_number}
         return read_as(CallFacts, self.model_dump(include=set(CallFacts.model_fields)) | filled)
+
+
+def json_object(frame: bytes) -> dict[str, object] | None:
+    try:
+        return msgspec.json.decode(frame, type=dict[str, object])
+    except (msgspec.DecodeError, UnicodeError, RecursionError):
+        return None
 
 
 def read_as(model: type[Model], values: Mapping[str, object]) -> Model:

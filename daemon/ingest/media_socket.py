@@ -1,12 +1,13 @@
 """The WebSocket that Twilio, Asterisk, FreeSWITCH and jambonz all stream over. Nothing is ever sent down it."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Protocol
 
 from aiohttp import WSCloseCode, WSMsgType, web
 
 from ...config.routes import PhoneRoute
 from ...models.errors import InputError
+from ..api.access import Role, open_to
 from ..api.context import SWITCHBOARD
 from .connections import watched
 from .signals import Signal
@@ -19,6 +20,23 @@ class FrameParser(Protocol):
     def text(self, frame: bytes) -> Iterable[Signal]: ...
 
     def binary(self, frame: bytes) -> Iterable[Signal]: ...
+
+
+def add_token_route(
+    app: web.Application,
+    route: str,
+    settings: PhoneRoute,
+    new_parser: Callable[[web.Request], FrameParser],
+    protocols: Sequence[str],
+) -> None:
+    """For a PBX that can present one of the daemon's own tokens."""
+
+    @open_to(Role.INGEST)
+    async def stream(request: web.Request) -> web.StreamResponse:
+        """A phone system's audio, over a WebSocket."""
+        return await listen(request, route, settings, new_parser(request), protocols)
+
+    app.router.add_get(f"/v1/{route}", stream, allow_head=False)
 
 
 async def listen(

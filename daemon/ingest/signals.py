@@ -15,6 +15,8 @@ class Begin:
     audio_format: AudioFormat
     exclusion: Reason | None = None
     needs_announcement: bool = False
+    is_newcomer: bool = False
+    """The speaker came on the line after the tap began, so consent that was collected before it is not theirs."""
 
 
 @dataclass(frozen=True)

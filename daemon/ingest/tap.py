@@ -16,7 +16,6 @@ from .signals import Begin, End, Gap, Signal
 
 log = logging.getLogger(__name__)
 
-START_SECONDS = 10
 # No live call gets this far ahead of the clock, so the sender is playing a recording and can wait.
 RECORDING_LEAD_SECONDS = 10
 
@@ -35,12 +34,16 @@ class Tap:
         self._live_until = time.monotonic() - RECORDING_LEAD_SECONDS
         self._bytes_per_second = 1
 
+    @property
+    def is_live(self) -> bool:
+        return self.call is not None and self.call.is_open
+
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, kind: object, error: BaseException | None, traceback: TracebackType | None) -> bool:
         if isinstance(error, InputError):
-            self._fail(str(error))
+            self.fail(str(error))
         elif self.call:
             self.call.end()
         return isinstance(error, InputError | CallRefusedError | ConnectionError)
@@ -80,7 +83,7 @@ class Tap:
             self._route,
             begin.facts,
             begin.audio_format,
-            consent_collected=self._settings.consent_collected,
+            consent_collected=self._settings.consent_collected and not begin.is_newcomer,
             needs_announcement=begin.needs_announcement,
         )
         self._bytes_per_second = begin.audio_format.bytes_per_second
@@ -88,8 +91,8 @@ class Tap:
             log.warning("Call %s does not carry the patient alone, so it is not scored", self.call.call_id)
             self.call.exclude(begin.exclusion)
 
-    def _fail(self, cause: str) -> None:
-        if self.call and self.call.is_open:
+    def fail(self, cause: str) -> None:
+        if self.call and self.is_live:
             self.call.fail(cause)
         else:
             report_bad_input(self._route, cause)

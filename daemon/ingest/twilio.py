@@ -2,7 +2,7 @@
 
 import base64
 import hmac
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Annotated
 
 import msgspec
@@ -16,7 +16,8 @@ from ..api.access import Role, open_to
 from ..api.context import SWITCHBOARD
 from ..api.replies import problem
 from ..calls.call import report_bad_input
-from .facts import Stated, read_as
+from .facts import read_as
+from .legs import StatedStream
 from .media_socket import listen
 from .signals import Begin, End, Gap, Signal
 
@@ -55,8 +56,7 @@ class Message(msgspec.Struct, gc=False):
     start: Start | None = None
 
 
-class Parameters(Stated, frozen=True):
-    patient: Leg | None = None
+class Parameters(StatedStream, frozen=True):
     call_token: str | None = None
 
 
@@ -70,13 +70,13 @@ class TwilioParser:
         self._track = TRACKS[settings.patient]
         self._due_ms = 0.0
 
-    def text(self, frame: bytes) -> Sequence[Signal]:
+    def text(self, frame: bytes) -> Iterable[Signal]:
         try:
             message = _decode(frame)
         except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
             raise InputError(f"Not a Media Streams message: {error}") from None
         if (media := message.media) is None:
-            return [self._begin(message.start)] if message.start else [End()] if message.event == "stop" else ()
+            return self._begin(message.start) if message.start else [End()] if message.event == "stop" else ()
         if media.track != self._track:
             return ()
         late_ms = media.timestamp - self._due_ms
@@ -89,20 +89,20 @@ class TwilioParser:
     def binary(self, _: bytes) -> Sequence[Signal]:
         raise InputError("Media Streams has no binary frames.")
 
-    def _begin(self, start: Start) -> Begin:
+    def _begin(self, start: Start) -> Iterator[Signal]:
         settings, parameters = self._settings, read_as(Parameters, start.custom_parameters)
         facts, declared = parameters.facts(settings, call_id=start.call_sid), start.media_format
         if parameters.call_token and not _same(parameters.call_token, call_token(settings, facts.call_id or "")):
             raise InputError("The call_token parameter is not this call's.")
-        if declared.encoding not in ENCODINGS or (declared.sample_rate, declared.channels) != (SAMPLE_RATE, 1):
-            raise InputError("mediaFormat must be one channel of G.711 at 8 kHz.")
-        self._track, self._due_ms = TRACKS[parameters.patient or settings.patient], 0
-        return Begin(
+        self._track, self._due_ms = TRACKS[parameters.leg(settings)], 0
+        yield Begin(
             facts,
-            AudioFormat(ENCODINGS[declared.encoding]),
+            AudioFormat(ENCODINGS.get(declared.encoding, "mulaw")),
             exclusion=None if self._track in start.tracks else Reason.NO_AUDIO,
             needs_announcement=not (parameters.call_token or settings.signature_is_enough),
         )
+        if declared.encoding not in ENCODINGS or (declared.sample_rate, declared.channels) != (SAMPLE_RATE, 1):
+            raise InputError("mediaFormat must be one channel of G.711 at 8 kHz.")
 
 
 def signature(settings: Twilio, url: str) -> str:

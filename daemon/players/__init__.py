@@ -12,6 +12,10 @@ Player = Callable[["Playback"], AsyncIterator[dict[str, Any]]]
 PLAYERS = {
     "websocket": "websocket:play",
     "whip": "whip:play",
+    "audiosocket": "audiosocket:play",
+    "asterisk": "pbx:play_asterisk",
+    "freeswitch": "pbx:play_freeswitch",
+    "jambonz": "pbx:play_jambonz",
     "twilio": "twilio:play",
 }
 

@@ -2,12 +2,13 @@
 
 import asyncio
 import time
-from collections.abc import AsyncIterator, Awaitable
+from collections.abc import AsyncIterator, Awaitable, Callable
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
 import av
 from aiohttp import ClientResponse, ClientSession
+from yarl import URL
 
 from ...config.settings import Settings
 from ...models.errors import InputError
@@ -38,9 +39,13 @@ class Playback:
     """The daemon's, for routes that need a port or a secret from them."""
 
     @property
+    def host(self) -> str:
+        return URL(self.url).host or ""
+
+    @property
     def stated(self) -> dict[str, str]:
-        """The facts as a dialplan would give them: all text."""
-        given = self.facts.model_dump(exclude_defaults=True)
+        """The facts as a dialplan would give them: all text. The recording is the tapped leg."""
+        given = self.facts.model_dump(exclude_defaults=True) | {"patient": "tapped"}
         return {name: str(value).lower() if isinstance(value, bool) else value for name, value in given.items()}
 
     async def packets(self) -> AsyncIterator[Pcm]:
@@ -84,6 +89,11 @@ class Playback:
         finally:
             sender.cancel()
             await asyncio.wait([sender])
+
+
+def passive(send: Callable[[Playback], Awaitable[None]]) -> Callable[[Playback], AsyncIterator[dict[str, Any]]]:
+    """Makes a player of a sender whose route answers nothing."""
+    return lambda playback: playback.events_during(send(playback))
 
 
 def configured(setting: Given | None, name: str) -> Given:

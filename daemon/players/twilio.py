@@ -1,20 +1,17 @@
 import base64
 import json
 import uuid
-from collections.abc import AsyncIterator
 from typing import Any
 
 from ...config.routes import Twilio
 from ...models.telephone import SAMPLE_RATE
 from ..ingest.twilio import BYTES_PER_MS, PATH, call_token, signature
-from .playback import Playback, configured
+from .playback import Playback, configured, passive
 
 
-def play(playback: Playback) -> AsyncIterator[dict[str, Any]]:
-    return playback.events_during(_stream(playback, configured(playback.settings.twilio, "twilio")))
-
-
-async def _stream(playback: Playback, settings: Twilio) -> None:
+@passive
+async def play(playback: Playback) -> None:
+    settings = configured(playback.settings.twilio, "twilio")
     headers = {"X-Twilio-Signature": signature(settings, settings.public_url)}
     stream_sid, sent = f"MZ{uuid.uuid4().hex}", 0
     async with playback.http.ws_connect(playback.url + PATH, headers=headers) as socket:
@@ -41,7 +38,7 @@ def _start(playback: Playback, settings: Twilio, stream_sid: str) -> dict[str, A
         "callSid": f"CA{uuid.uuid4().hex}",
         "tracks": ["inbound"],
         "mediaFormat": {"encoding": "audio/x-mulaw", "sampleRate": SAMPLE_RATE, "channels": 1},
-        "customParameters": playback.stated | {"patient": "tapped", "call_token": token},
+        "customParameters": playback.stated | {"call_token": token},
     }
 
 
