@@ -16,16 +16,16 @@ from torch import Tensor
 from ...models.engine.cpu import has_fast_bf16
 from ...models.errors import InputError
 from ..progress import track
-from .batches import BatchSampler, Item, balancing_weights, same_length_batches
+from .batches import BatchSampler, Item
 from .feeds import Feed
-from .loss import Targets, training_loss, window_losses
+from .loss import Targets, training_loss
 from .recipe import Recipe, Stage
 from .snapshots import Snapshot, Weights
+from .validation import Validator
 
 SNAPSHOT_SECONDS = 30
 AVERAGED_SHARE = 0.2
 AVERAGE_EVERY = 4
-VALIDATION_BATCH = 64
 
 
 @dataclass(frozen=True)
@@ -59,7 +59,8 @@ class StageRun:
         self._average = deepcopy(self._trained.state_dict()) if stage.average_weights else {}
         self._best: Weights = {}
         self._unread_losses: list[Tensor] = []
-        self._validates = bool(fit.validation) and stage.train != "autoencoder"
+        validates = fit.validation and stage.train != "autoencoder"
+        self._validator = Validator(fit.validation, fit.recipe, feed) if validates else None
 
     def run(self) -> None:
         snapshot, saved_at = self._snapshot, time.monotonic()
@@ -88,21 +89,25 @@ class StageRun:
         _generator(feed.device).manual_seed(int(random.integers(1 << 62)))
         items, length = self._sampler.draw(stage.batch_size, random)
         features = feed.varied([item.window for item in items], length, stage, random)
+        for group in self._optimizer.param_groups:
+            group["lr"] = self._learning_rate(step)
+        loss = self._learn(features, Targets.of(items, recipe.network.kinds, feed.device))
+        if self._average and step % AVERAGE_EVERY == 0:
+            self._update_average(step)
+        return loss
+
+    def _learn(self, features: Tensor, targets: Targets) -> Tensor:
+        feed = self._feed
         # Cached features feed small layers, where reduced precision gains nothing.
         reduced = feed.cache is None and (feed.device.type == "cuda" or has_fast_bf16())
         with torch.autocast(feed.device.type, torch.bfloat16, enabled=reduced):
-            if stage.train == "autoencoder":
+            if self._stage.train == "autoencoder":
                 loss = self._network.reconstruction_loss(features)
             else:
-                targets = Targets.of(items, recipe.network.kinds, feed.device)
-                loss = training_loss(feed.outputs(features), targets, recipe.loss)
-        for group in self._optimizer.param_groups:
-            group["lr"] = self._learning_rate(step)
+                loss = training_loss(feed.outputs(features), targets, self._fit.recipe.loss)
         self._optimizer.zero_grad()
         loss.backward()
         self._optimizer.step()
-        if self._average and step % AVERAGE_EVERY == 0:
-            self._update_average(step)
         return loss.detach()
 
     def _learning_rate(self, step: int) -> float:
@@ -124,13 +129,13 @@ class StageRun:
         self._read_losses()
         epoch = {"stage": snapshot.stage, "training": float(np.mean(snapshot.losses))}
         snapshot.losses.clear()
-        if self._validates:
+        if self._validator:
             with self._as_it_would_be_kept():
-                epoch["validation"] = self._validation_loss()
+                epoch["validation"] = self._validator.loss()
         if not all(map(math.isfinite, epoch.values())):
             raise InputError(f"The loss diverged in stage {snapshot.stage + 1}. Lower its learning_rate.")
         snapshot.epochs.append(epoch)
-        if not validation or not self._validates:
+        if not validation or not self._validator:
             return True
         history = self._validated_epochs()
         best = int(np.argmin([each["validation"] for each in history]))
@@ -151,22 +156,14 @@ class StageRun:
 
     @contextmanager
     def _as_it_would_be_kept(self) -> Iterator[None]:
-        live = deepcopy(self._trained.state_dict()) if self._average else {}
-        self._trained.eval().load_state_dict(self._average, strict=False)
+        live = deepcopy(self._trained.state_dict()) if self._average else None
+        if live:
+            self._trained.load_state_dict(self._average)
+        self._trained.eval()
         yield
-        self._trained.train().load_state_dict(live, strict=False)
-
-    @torch.no_grad()
-    def _validation_loss(self) -> float:
-        recipe, feed, items = self._fit.recipe, self._feed, self._fit.validation
-        by_window = {item.window: item for item in items}
-        weights = dict(zip(by_window, balancing_weights(items, recipe.sampling.matched_share), strict=True))
-        total = 0.0
-        for batch in same_length_batches(list(by_window), VALIDATION_BATCH):
-            targets = Targets.of([by_window[window] for window in batch], recipe.network.kinds, feed.device)
-            losses = window_losses(feed.outputs(feed.whole(batch))[0], targets, recipe.loss)
-            total += float(losses.cpu().numpy() @ [weights[window] for window in batch])
-        return total
+        self._trained.train()
+        if live:
+            self._trained.load_state_dict(live)
 
     def _save(self) -> None:
         self._read_losses()
@@ -180,7 +177,7 @@ class StageRun:
         self._snapshot.write(self._fit.snapshot_path)
 
     def _start(self) -> None:
-        if self._validates and self._validated_epochs():
+        if self._validator and self._validated_epochs():
             self._best = deepcopy(self._trained.state_dict())  # the stage before left its best, which may stay so
 
     def _resume(self) -> None:
