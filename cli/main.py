@@ -5,7 +5,9 @@ from collections.abc import Callable
 
 import typer
 
+from .calibrate import calibrate
 from .call import call
+from .check_config import check_config
 from .errors import showing_errors
 from .evaluate import evaluate
 from .models import models
@@ -26,7 +28,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 
-COMMANDS: list[Callable[..., None]] = [serve, screen, call, train, evaluate, models]
+COMMANDS: list[Callable[..., None]] = [serve, screen, call, train, evaluate, calibrate, models, check_config]
 for command in COMMANDS:
     app.command()(showing_errors(command))
 app.add_typer(tokens, name="tokens")

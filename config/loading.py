@@ -42,8 +42,9 @@ def load_settings(path: Path | None = None, **options: Any) -> Settings:  # noqa
             return init_settings, env_settings, secrets, InitSettingsSource(settings_cls, from_file)
 
     try:
-        return Gathered(**{name: value for name, value in options.items() if value is not None})
+        gathered = Gathered(**{name: value for name, value in options.items() if value is not None})
     except ValidationError as error:
         raise ValueError(f"Wrong settings: {explain(error)}") from None
     except SettingsError as error:
         raise ValueError(f"Wrong settings: {error}") from None
+    return Settings.model_construct(**dict(gathered))  # a local class could not be sent to workers

@@ -9,7 +9,7 @@ from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from .addresses import is_loopback
 from .console import Console, Retention
-from .routes import AudioSocket, ListenPort, StreamRoute, Twilio
+from .routes import AudioSocket, ListenPort, Siprec, StreamRoute, Twilio
 from .section import Section
 
 Port = Annotated[int, Field(ge=0, le=65535)]
@@ -108,6 +108,7 @@ class Settings(BaseSettings):
     freeswitch: StreamRoute | None = None
     jambonz: StreamRoute | None = None
     twilio: Twilio | None = None
+    siprec: Siprec | None = None
 
     @field_validator("mqtt_url")
     @classmethod

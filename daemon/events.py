@@ -19,6 +19,8 @@ class EventType(StrEnum):
     ALERT_RETRACTED = "voxscreen.alert.retracted"
 
 
+# Outside voxscreen/v1, so that no clinical subscriber ever sees a probe.
+PROBE_TOPICS = "voxscreen/probe"
 TOPICS = {
     EventType.STARTED: "calls",
     EventType.SCORED: "scores",
@@ -75,6 +77,7 @@ class EventSource(NamedTuple):
     call_id: str
     key: str
     """Unique for ever, which a call id is not once its call has been erased."""
+    is_probe: bool = False
 
     def event(self, kind: EventType, sequence: int, data: Published) -> Event:
         name, now = kind.rpartition(".")[2], datetime.now(UTC)
@@ -88,7 +91,8 @@ class EventSource(NamedTuple):
             sequence=sequence,
             data=data,
         )
-        return Event(event_id, f"{topic_root(self.site)}/{TOPICS[kind]}", now.timestamp(), body.model_dump_json())
+        root = f"{PROBE_TOPICS}/{self.site}" if self.is_probe else topic_root(self.site)
+        return Event(event_id, f"{root}/{TOPICS[kind]}", now.timestamp(), body.model_dump_json())
 
 
 def topic_root(site: str) -> str:

@@ -8,6 +8,8 @@ from pydantic import BaseModel, Field, StrictBool
 from ..pipelines.screening.results import Reason, Result
 from .events import Event, EventSource
 
+PROBE_ROUTE = "probe"
+
 Text = Annotated[str, Field(min_length=1, max_length=256, pattern=r"^[^\x00-\x1f\x7f]*$")]
 
 

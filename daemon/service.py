@@ -1,4 +1,4 @@
-"""The whole daemon: its data folder, its broker and its node."""
+"""The whole daemon: its data folder, its broker, and its node or workers."""
 
 import asyncio
 import os
@@ -12,7 +12,6 @@ from ..config.settings import Settings
 from .data_folder import DataFolder
 from .logs import start_logging
 from .mqtt.connection import BrokerAddress
-from .node import Node
 
 
 @dataclass(frozen=True)
@@ -35,7 +34,7 @@ async def serve(settings: Settings, when_ready: Callable[[Serving], Awaitable[No
     async with AsyncExitStack() as stack:
         stack.enter_context(folder.claimed())
         if settings.mqtt_url:
-            broker = for_subscribers = BrokerAddress.parse(settings.mqtt_url.get_secret_value(), settings)
+            broker = for_subscribers = BrokerAddress.configured(settings)
         else:
             from .mqtt.embedded import SUBSCRIBER, embedded_broker
 
@@ -46,4 +45,11 @@ async def serve(settings: Settings, when_ready: Callable[[Serving], Awaitable[No
             url = local_url(settings.host, port, tls=settings.tls_certificate is not None)
             stack.callback(asyncio.ensure_future(when_ready(Serving(url, folder, for_subscribers))).cancel)
 
-        await Node(settings, folder.node, broker).run(on_ready)
+        if settings.workers > 1:
+            from .workers import Workers
+
+            await Workers(settings, folder, None if settings.mqtt_url else broker).run(on_ready)
+        else:
+            from .node import Node
+
+            await Node(settings, folder.node, broker).run(on_ready)

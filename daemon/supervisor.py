@@ -133,11 +133,13 @@ class Supervisor:
         metrics.STORE_WRITABLE.set(can_record)
 
     def _count(self, endings: Iterable[ledger.Ending]) -> None:
-        for result, _ in endings:
+        for result, _, is_probe in endings:
+            self.publisher.outbox_changed()
+            if is_probe:
+                continue
             metrics.CALLS.labels(result.outcome).inc()
             if result.reason:
                 metrics.NOT_ASSESSABLE.labels(result.reason).inc()
-            self.publisher.outbox_changed()
 
 
 async def _every(seconds: float, chore: Callable[[], Awaitable[None]]) -> None:

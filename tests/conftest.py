@@ -37,3 +37,10 @@ def daemon(tmp_path_factory, mosquitto):
 def subscriber(mosquitto):
     with Subscriber(mosquitto.port) as client:
         yield client
+
+
+@pytest.fixture(scope="session")
+def model():
+    from voxscreen.pipelines.screening.model import open_model
+
+    return open_model("default")

@@ -1,5 +1,6 @@
 from aiohttp import web
-from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
+from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, REGISTRY, CollectorRegistry, generate_latest
+from prometheus_client.multiprocess import MultiProcessCollector
 
 from .access import Role, open_to
 from .context import SWITCHBOARD
@@ -24,5 +25,10 @@ async def ready(request: web.Request) -> web.Response:
 
 @routes.get("/metrics")
 @open_to(Role.ANYONE)
-async def scrape(_: web.Request) -> web.Response:
-    return web.Response(body=generate_latest(), headers={"Content-Type": CONTENT_TYPE_PLAIN_0_0_4})
+async def scrape(request: web.Request) -> web.Response:
+    """With several workers, any one answers for all."""
+    registry = REGISTRY
+    if request.app[SWITCHBOARD].settings.workers > 1:
+        registry = CollectorRegistry()
+        MultiProcessCollector(registry)  # type: ignore[no-untyped-call]
+    return web.Response(body=generate_latest(registry), headers={"Content-Type": CONTENT_TYPE_PLAIN_0_0_4})

@@ -96,7 +96,7 @@ class Assessor:
         event = source.event(EventType.SCORED, self._sequence, scored)
         self.listener(event)
         metrics.LATENCY.observe(time.monotonic() - job.submitted)
-        metrics.VOICE.labels(window.kind).inc(window.seconds)
+        metrics.VOICE.labels(window.kind).inc(0 if source.is_probe else window.seconds)
         if self._screening.alerted and not self._alert_sent:
             self._supervisor.publisher.offer(event)
             await self._raise_alert()

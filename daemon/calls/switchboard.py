@@ -11,7 +11,7 @@ from ...pipelines.audio.stream import StreamCutter
 from ...pipelines.screening.results import Reason
 from ...pipelines.screening.screening import Screening
 from .. import metrics
-from ..messages import Admit, CallFacts, CallRefusedError
+from ..messages import PROBE_ROUTE, Admit, CallFacts, CallRefusedError
 from ..supervisor import Supervisor
 from .assessor import Assessor
 from .batcher import Batcher
@@ -116,7 +116,7 @@ class Switchboard:
         self, route: str, facts: CallFacts, audio_format: AudioFormat, *, collected: bool, announced: bool
     ) -> Call:
         model, supervisor = self.model, self.supervisor
-        screening = Screening(model.manifest, self.settings.rule, shadow=self.settings.shadow)
+        screening = Screening(model.manifest, self.settings.rule, shadow=self.settings.shadow or route == PROBE_ROUTE)
         blank = screening.result(facts.call_id or str(uuid.uuid4()))
         admitted = await supervisor.admit(Admit(route, supervisor.pseudonyms.identity(facts), blank, announced))
         call = Call(
@@ -128,7 +128,8 @@ class Switchboard:
         )
         supervisor.on_hang_up(call.key, call.end)
         self._calls[call] = asyncio.create_task(self._own(call))
-        metrics.CALLS_STARTED.labels(route).inc()
+        if route != PROBE_ROUTE:
+            metrics.CALLS_STARTED.labels(route).inc()
         return call
 
     async def _own(self, call: Call) -> None:

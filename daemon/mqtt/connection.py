@@ -24,8 +24,8 @@ class BrokerAddress:
     tls: ssl.SSLContext | None = None
 
     @classmethod
-    def parse(cls, url: str, settings: Settings) -> Self:
-        parts, tls = urlsplit(url), None
+    def configured(cls, settings: Settings) -> Self:
+        parts, tls = urlsplit(settings.mqtt_url.get_secret_value() if settings.mqtt_url else ""), None
         if parts.scheme == "mqtts":
             tls = ssl.create_default_context(cafile=settings.mqtt_ca_file)
             if settings.mqtt_certificate:

@@ -9,7 +9,7 @@ from sqlalchemy import Connection, bindparam, delete, insert, select, update
 
 from ...pipelines.screening.results import Outcome, Reason, Result
 from ..events import Event, EventSource, EventType, Started
-from ..messages import Admit, Admitted, CallRefusedError, Identity, Progress
+from ..messages import PROBE_ROUTE, Admit, Admitted, CallRefusedError, Identity, Progress
 from . import outbox
 from .results import CallRow, find_call, result_columns, result_of, with_aggregate
 from .schema import announcements, calls
@@ -20,6 +20,7 @@ ANNOUNCEMENT_SECONDS = 24 * 3600
 class Ending(NamedTuple):
     result: Result
     events: list[Event]
+    is_probe: bool
 
 
 def announce(connection: Connection, call_id: str, identity: Identity) -> None:
@@ -41,11 +42,13 @@ def admit(connection: Connection, request: Admit, site: str, node: str) -> Admit
     if announced is None and request.needs_announcement:
         raise CallRefusedError("not_announced", "Announce the call with POST /v1/calls first.")
     identity = request.identity.over(Identity.model_validate_json(announced or "{}"))
-    source = EventSource(site, call_id, uuid.uuid4().hex)
+    source = EventSource(site, call_id, uuid.uuid4().hex, request.route == PROBE_ROUTE)
     names = {"caller": identity.caller, "reference": identity.reference}
     blank = request.blank.model_copy(update={**names, "synthetic": identity.synthetic})
     origin = {"node": node, "route": request.route, "started_at": now, "sequence": 1, "model_id": blank.model_id}
-    connection.execute(insert(calls), {**source._asdict(), **names, **origin, **result_columns(blank)})
+    connection.execute(
+        insert(calls), {"key": source.key, "call_id": call_id, "site": site, **names, **origin, **result_columns(blank)}
+    )
     started = Started(call_id=call_id, route=request.route, synthetic=identity.synthetic, **names)
     return Admitted(
         source, identity, outbox.add(connection, source.key, node, source.event(EventType.STARTED, 1, started))
@@ -85,11 +88,11 @@ def end_call(connection: Connection, progress: Progress) -> Ending | None:
     else:
         ended = {"ended_at": time.time(), "sequence": numbered[-1][0], "alert_stands": result.outcome is Outcome.REVIEW}
         update_call(connection, row, **ended, **result_columns(result))
-    return Ending(result, events)
+    return Ending(result, events, progress.source.is_probe)
 
 
 def source_of(row: CallRow) -> EventSource:
-    return EventSource(row.site, row.call_id, row.key)
+    return EventSource(row.site, row.call_id, row.key, row.route == PROBE_ROUTE)
 
 
 def add_event(connection: Connection, row: CallRow, kind: EventType, sequence: int, result: Result) -> Event:

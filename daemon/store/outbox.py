@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from sqlalchemy import Connection, func, insert, select, update
 
-from ..events import Event
+from ..events import PROBE_TOPICS, Event
 from .schema import calls, events
 
 EVENT_COLUMNS = (events.c.id, events.c.topic, events.c.time, events.c.body)
@@ -35,6 +35,7 @@ def backlog(connection: Connection, node: str) -> tuple[int, float | None]:
 def history(connection: Connection, after: int, limit: int, call_id: str | None = None) -> list[tuple[int, str]]:
     """Cursors and bodies, oldest first."""
     query = select(events.c.cursor, events.c.body).where(events.c.cursor > after).order_by(events.c.cursor).limit(limit)
+    query = query.where(~events.c.topic.startswith(PROBE_TOPICS))
     if call_id is not None:
         query = query.where(events.c.call_key.in_(select(calls.c.key).where(calls.c.call_id == call_id)))
     return [(cursor, body) for cursor, body in connection.execute(query)]

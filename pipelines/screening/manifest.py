@@ -61,6 +61,11 @@ class Manifest(BaseModel, frozen=True, extra="forbid"):
         """Scores compare only between calls with the same id."""
         return fingerprint(self.network, self.weights_sha256, self.segmentation, self.enough_voice, self.baseline)
 
+    def threshold(self, rule: Rule) -> float:
+        if rule not in self.calibration.thresholds:
+            raise InputError(f"The calibration from '{self.calibration.source}' is not for the {rule} rule.")
+        return self.calibration.thresholds[rule]
+
     def calibrated(self, calibration: Calibration) -> Self:
         if calibration.model_id != self.model_id:
             raise InputError(

@@ -22,7 +22,7 @@ NOT_A_FAULT = (Drop.HESITATION,)
 class Screening:
     def __init__(self, manifest: Manifest, rule: Rule = "running", *, shadow: bool = False) -> None:
         self.manifest = manifest
-        self.threshold = manifest.calibration.thresholds[rule]
+        self.threshold = manifest.threshold(rule)
         self.dropped: dict[Drop, float] = defaultdict(float)
         self.alerted = False
         self._rule = rule

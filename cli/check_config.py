@@ -1,0 +1,20 @@
+import typer
+
+from .options import Config
+from .settings import read_settings
+
+
+def check_config(config: Config = None) -> None:
+    """Check the settings, the TLS files, the checkpoint and the site's calibration, without starting anything."""
+    settings = read_settings(config)
+
+    from ..daemon.calls.serving import with_site_calibration
+    from ..daemon.mqtt.connection import BrokerAddress
+    from ..daemon.tls import server_tls
+    from ..pipelines.screening.model import open_model
+
+    server_tls(settings)
+    if settings.mqtt_url:
+        BrokerAddress.configured(settings)
+    manifest = with_site_calibration(open_model(settings.model, "cpu", "fp32").manifest, settings)
+    typer.echo(f"OK. Model {manifest.name} ({manifest.model_id}), threshold from {manifest.calibration.source}.")
