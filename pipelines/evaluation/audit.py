@@ -1,32 +1,25 @@
 """The confound audit, and what it means in plain words."""
 
-from collections.abc import Iterator, Mapping
-from typing import NamedTuple
+from collections.abc import Iterator, Sequence
 
 from .cases import Cases
 from .confounds import BEATEN, CHANCE, CONFOUNDS, UNBEATEN, against_confound, is_above
 from .ranking import MATCHED_YEARS
-from .study import Study
+from .study import Finding, Study
 from .table import Row, Table, cell_text
 
-POOLED = "all pooled calls"
-
-
-class Finding(NamedTuple):
-    text: str
-    is_worrying: bool
+POOLED = "the pooled calls"
 
 
 def audit(study: Study, headline: Cases) -> tuple[dict[str, Table], list[Finding]]:
-    groups = dict(study.cases.without_syllables.subsets)
-    if len(headline.subsets) > 1:
-        groups[POOLED] = headline
-    groups = {name: cases for name, cases in groups.items() if cases.has_both_classes}
-    rows: list[Row] = [
-        {"group": name, "confound": confound} | against_confound(cases, features)
-        for name, cases in groups.items()
-        for confound, features in CONFOUNDS.items()
-    ]
+    subsets = study.cases.without_syllables.subsets | ({POOLED: headline} if len(headline.subsets) > 1 else {})
+    groups = {name: cases for name, cases in subsets.items() if cases.has_both_classes}
+    rows: list[Row] = []
+    findings = [] if groups else [Finding("No confound could be tested: that needs both patients and controls.")]
+    for name, cases in groups.items():
+        rivals = [{"group": name, "confound": each} | against_confound(cases, CONFOUNDS[each]) for each in CONFOUNDS]
+        findings += [_about_ranking(name, cases), *_about_confounds(name, rivals)]
+        rows += rivals
     tables = {
         "confounds": Table(
             "What the confounds achieve alone",
@@ -36,57 +29,53 @@ def audit(study: Study, headline: Cases) -> tuple[dict[str, Table], list[Finding
         ),
         "age_matched": Table(
             "With age matched",
-            f"The AUC over pairs of a patient and a control who are within {MATCHED_YEARS} years of each other.",
-            [
-                {"group": name, "auc": each.auc, "age_matched_auc": each.age_matched_auc}
-                for name, each in groups.items()
-            ],
+            f"The AUC over pairs of a patient and a control who are within {MATCHED_YEARS} years of each other. "
+            "The last column is what the matching leaves of age.",
+            [_matched(name, cases) for name, cases in groups.items()],
         ),
-        "shuffled": Table("Shuffled labels", study.shuffle.finding, [{"labels": "shuffled", "auc": study.shuffle.auc}]),
+        "shuffled": Table("Shuffled labels", "", [{"labels": "shuffled", "auc": study.shuffle.auc}]),
     }
-    findings = [
-        *_about_groups(groups),
-        *_about_confounds(rows),
-        Finding(study.shuffle.finding, study.shuffle.is_worrying),
-    ]
-    return tables, findings
+    return tables, [*findings, study.shuffle.finding]
 
 
-def _about_confounds(rows: list[Row]) -> Iterator[Finding]:
-    for row in rows:
-        said = (
-            f"In {row['group']}, patients can be told from controls by {row['confound']} alone: "
-            f"AUC {cell_text(row['confound_auc'])}."
+def _matched(name: str, cases: Cases) -> Row:
+    return {
+        "group": name,
+        "auc": cases.auc,
+        "age_matched_auc": cases.age_matched_auc,
+        "age_on_same_pairs": cases.age_left_over,
+    }
+
+
+def _about_ranking(name: str, cases: Cases) -> Finding:
+    matched = cases.age_matched_auc
+    if cases.auc.high is not None and cases.auc.high < CHANCE:
+        doubt = f"the model is inverted: controls score above patients, AUC {cases.auc.text()}"
+    elif not is_above(cases.auc, CHANCE):
+        doubt = f"the model is not shown to beat chance: AUC {cases.auc.text()}"
+    elif matched.value is None:
+        doubt = "no patient and control are known to be of like age, so age cannot be ruled out"
+    elif not is_above(matched, CHANCE):
+        doubt = f"the model is not shown to beat chance once age is matched: AUC {matched.text()}"
+    else:
+        return Finding(
+            f"In {name}, the model beats chance with age matched: AUC {matched.text()}, where age alone still gives "
+            f"{cases.age_left_over.value_text()}."
         )
-        model = cell_text(row["model_auc"])
-        if row["verdict"] == UNBEATEN:
-            text = (
-                f"{said} The model, at {model}, does no better within the margin of error, so it may be hearing that "
-                "and not Parkinson's."
-            )
-            yield Finding(text, is_worrying=True)
-        elif row["verdict"] == BEATEN:
-            yield Finding(
-                f"{said} The model does better, at {model}, but may owe part of that to it.", is_worrying=False
-            )
+    return Finding(f"In {name}, {doubt}.", is_worrying=True)
 
 
-def _about_groups(groups: Mapping[str, Cases]) -> Iterator[Finding]:
-    if not groups:
-        yield Finding("No confound could be tested: that needs both patients and controls.", is_worrying=False)
-    for name, cases in groups.items():
-        matched = cases.age_matched_auc
-        if cases.auc.high is not None and cases.auc.high < CHANCE:
-            text = f"In {name}, the model is inverted: controls score above patients, AUC {cases.auc.text()}."
-        elif not is_above(cases.auc, CHANCE):
-            text = f"In {name}, the model is not shown to beat chance: AUC {cases.auc.text()}."
-        elif matched.value is None:
-            text = f"In {name}, no patient and control are known to be of like age, so age cannot be ruled out."
-        elif not is_above(matched, CHANCE):
-            text = f"In {name}, the model is not shown to beat chance once age is matched: AUC {matched.text()}."
-        else:
-            yield Finding(
-                f"In {name}, the model beats chance with age matched: AUC {matched.text()}.", is_worrying=False
-            )
-            continue
-        yield Finding(text, is_worrying=True)
+def _about_confounds(name: str, rows: Sequence[Row]) -> Iterator[Finding]:
+    conclusions = {
+        UNBEATEN: "The model does no better, within the margin of error, so it may be hearing that, not Parkinson's.",
+        BEATEN: "The model does better, but may owe part of its result to that.",
+    }
+    for verdict, conclusion in conclusions.items():
+        found = [
+            f"by {row['confound']} alone, AUC {cell_text(row['confound_auc'])}"
+            for row in rows
+            if row["verdict"] == verdict
+        ]
+        if found:
+            text = f"In {name}, patients can be told from controls {'; '.join(found)}. {conclusion}"
+            yield Finding(text, is_worrying=verdict == UNBEATEN)

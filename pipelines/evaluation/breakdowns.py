@@ -15,9 +15,13 @@ AGE_BANDS = {45: "0 to 44", 60: "45 to 59", 75: "60 to 74"}
 NOT_RECORDED = "not recorded"
 # A rarer diagnosis gives no usable rate, and could point to a person.
 FEWEST_WITH_DIAGNOSIS = 5
+DIAGNOSES = (
+    "Controls, by the first diagnosis that the data give. Those with fewer than "
+    f"{FEWEST_WITH_DIAGNOSIS} assessed speakers are put together."
+)
 
 
-def performance(cases: Cases) -> Row:
+def _performance(cases: Cases) -> Row:
     return {
         "patients": len(set(cases.assessed.patients.speakers)),
         "controls": len(set(cases.assessed.controls.speakers)),
@@ -29,8 +33,6 @@ def performance(cases: Cases) -> Row:
 
 
 def breakdowns(everything: Cases, headline: Cases) -> dict[str, Table]:
-    counted = set(headline)
-    apart = everything.where(lambda case: case not in counted)
     return {
         "metrics": Table(
             "Every metric",
@@ -46,7 +48,7 @@ def breakdowns(everything: Cases, headline: Cases) -> dict[str, Table]:
             "Outside the pooled figures",
             "Subsets that the recipe neither trains nor calibrates on, though a caller like them would be scored, "
             f"and repeated syllables ({SYLLABLES_TASK}), which should get no outcome.",
-            apart.subsets,
+            everything.without(headline).subsets,
         ),
         "by_task": _table("By task", "", headline.tasks),
         "by_sex": _table("By sex", "", headline.by(_sex)),
@@ -54,12 +56,6 @@ def breakdowns(everything: Cases, headline: Cases) -> dict[str, Table]:
         "by_diagnosis": _false_alerts("False alerts by diagnosis", DIAGNOSES, _by_diagnosis(headline.controls)),
         "older_controls": _older_controls(headline.controls.where(lambda case: case.is_older)),
     }
-
-
-DIAGNOSES = (
-    "Controls, by the first diagnosis that the data give. Those with fewer than "
-    f"{FEWEST_WITH_DIAGNOSIS} assessed speakers are put together."
-)
 
 
 def by_rule(judges: Sequence[Judge], sampling: Sampling) -> Table:
@@ -82,7 +78,7 @@ def by_rule(judges: Sequence[Judge], sampling: Sampling) -> Table:
 
 
 def _table(title: str, about: str, groups: Mapping[str, Cases]) -> Table:
-    return Table(title, about, [{"group": name} | performance(cases) for name, cases in groups.items()])
+    return Table(title, about, [{"group": name} | _performance(cases) for name, cases in groups.items()])
 
 
 def _false_alerts(title: str, about: str, groups: Mapping[str, Cases]) -> Table:
@@ -104,7 +100,7 @@ def _older_controls(older: Cases) -> Table:
     groups = {f"{by}: {name}": cases for by, division in divisions.items() for name, cases in division.items()}
     return _false_alerts(
         f"False alerts for controls aged {OLDER_FROM} and over",
-        "Patients are older than most controls. A model that only detects age would fail here.",
+        "Patients tend to be older than controls. A model that only detects age would fail here.",
         {"all": older} | groups,
     )
 

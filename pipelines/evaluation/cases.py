@@ -45,7 +45,7 @@ class Case:
 
     @property
     def subset(self) -> str:
-        return f"{self.recording.corpus}, {self.task}"
+        return f"{self.recording.corpus} ({self.task})"
 
     @property
     def alerted(self) -> bool:
@@ -79,6 +79,10 @@ class Cases(tuple[Case, ...]):  # noqa: SLOT001
 
     def joined(self, others: Iterable[Case]) -> "Cases":
         return Cases([*self, *others])
+
+    def without(self, others: Iterable[Case]) -> "Cases":
+        unwanted = set(others)
+        return self.where(lambda case: case not in unwanted)
 
     @cached_property
     def subsets(self) -> dict[str, "Cases"]:
@@ -139,8 +143,17 @@ class Cases(tuple[Case, ...]):  # noqa: SLOT001
 
     @cached_property
     def age_matched_auc(self) -> Figure:
-        ages = np.array([case.recording.age for case in self.assessed], float)
-        return ranking.age_matched_auc(*self.labelled_scores, ages)
+        return ranking.age_matched_auc(*self.labelled_scores, self._ages)
+
+    @cached_property
+    def age_left_over(self) -> Figure:
+        """What age itself still achieves on the matched pairs, where the patient is usually the elder."""
+        is_patient, _, speakers = self.labelled_scores
+        return ranking.age_matched_auc(is_patient, np.nan_to_num(self._ages), speakers, self._ages)
+
+    @property
+    def _ages(self) -> NDArray[np.float64]:
+        return np.array([case.recording.age for case in self.assessed], float)
 
     @cached_property
     def metrics(self) -> dict[str, Figure]:

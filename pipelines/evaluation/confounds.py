@@ -6,12 +6,12 @@ from contextlib import suppress
 
 import av
 import numpy as np
-from scipy.signal import welch
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import PredefinedSplit, cross_val_predict
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
+from ...models.pitch import FRAME, power_spectra
 from ...models.telephone import SAMPLE_RATE
 from ..audio.files import CONTAINERS
 from ..corpora.recording import Recording
@@ -27,9 +27,10 @@ Features = Callable[[Example], Sequence[float] | None]
 """None where the recording does not have them."""
 
 FOLDS = 5
+SILENCE_BANDS = 64
 CHANCE = 0.5
 ABSENT, BEATEN, UNBEATEN = "not shown to predict", "predicts; the model does better", "predicts; the model is no better"
-UNTESTED = f"not tested: needs {FOLDS} patients and {FOLDS} controls who have it"
+UNTESTED = "too few speakers have it to test"
 
 
 def _age_and_sex(example: Example) -> list[float] | None:
@@ -40,7 +41,10 @@ def _age_and_sex(example: Example) -> list[float] | None:
 def _silence(example: Example) -> list[float] | None:
     """The spectrum of the pauses."""
     tone = room_tone(example.samples)
-    return None if tone is None else np.log(welch(tone, nperseg=64)[1] + 1e-20).tolist()
+    if tone is None:
+        return None
+    spectrum = power_spectra(tone[: len(tone) // FRAME * FRAME].reshape(-1, FRAME)).mean(axis=0)
+    return [math.log(float(band.mean()) + 1e-20) for band in np.array_split(spectrum, SILENCE_BANDS)]
 
 
 def _duration_and_rate(example: Example) -> list[float]:

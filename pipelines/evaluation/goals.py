@@ -11,7 +11,7 @@ from .conditions import QUIETER
 from .intervals import Figure, Share
 from .table import Cell, Row, Table
 
-MET, UNSURE, MISSED, UNMEASURED = "met", "met, not surely", "missed", "not measured"
+MET, UNSURE, MISSED, UNMEASURED = "met", "met but uncertain", "missed", "not measured"
 CHECKED_LINES = ("A-law", "Opus", QUIETER)
 
 
@@ -43,16 +43,16 @@ FALSE_ALERTS, FALSE_ALERTS_ELSEWHERE = Goal(0.07, is_ceiling=True), Goal(0.1, is
 RISE, SCORE_MOVE = Goal(0.05, is_ceiling=True), Goal(0.3, is_ceiling=True)
 
 
-def goals(headline: Cases, tables: Mapping[str, Table]) -> Table:
+def goals(headline: Cases, set_aside: Cases, tables: Mapping[str, Table]) -> Table:
     return Table(
         "Goals",
         f'What a default model should reach. "{UNSURE.capitalize()}" means that the figure reaches the goal but its '
         "interval does not. Rises are in percentage points.",
-        [*_false_alerts(headline, tables), *_detection(headline, tables), *_robustness(tables)],
+        [*_false_alerts(headline, set_aside, tables), *_detection(headline, tables), *_robustness(tables)],
     )
 
 
-def _false_alerts(headline: Cases, tables: Mapping[str, Table]) -> Iterator[Row]:
+def _false_alerts(headline: Cases, set_aside: Cases, tables: Mapping[str, Table]) -> Iterator[Row]:
     yield FALSE_ALERTS.judge("False alerts, pooled", headline.false_alerts)
     for row in tables["long_calls"].rows:
         yield FALSE_ALERTS.judge(f"False alerts on {LONG_CALL}: {row['controls']}", row["simulated"])
@@ -61,6 +61,8 @@ def _false_alerts(headline: Cases, tables: Mapping[str, Table]) -> Iterator[Row]
         yield FALSE_ALERTS_ELSEWHERE.judge(f"False alerts, corpus left out: {row['group']}", row["false_alerts"])
     if not elsewhere:
         yield FALSE_ALERTS_ELSEWHERE.judge("False alerts, corpus left out", Share())
+    for name, cases in set_aside.controls.subsets.items():
+        yield FALSE_ALERTS_ELSEWHERE.judge(f"False alerts, set aside by the recipe: {name}", cases.false_alerts)
     for row in tables["distractions"].rows:
         yield RISE.judge(f"Rise in false alerts with {row['condition']}", row["rise"])
 

@@ -28,4 +28,4 @@ def untested(cases: Cases) -> Iterator[str]:
         "second person on the line."
     )
     yield "The same person's calls on different days, which are only modelled."
-    yield "People who are not yet diagnosed, whom screening is for. Their signs will be milder than these patients'."
+    yield "People who are not yet diagnosed, whom screening is for. Their signs are likely to be milder."

@@ -82,7 +82,7 @@ def _thresholds(cases: Cases, axes: Axes) -> None:
         axes.ecdf(scores[~is_patient], label="Specificity", color="C0")
     _mark_thresholds(cases, axes)
     axes.set(xlabel="Threshold, in standard deviations above controls", ylabel="Share of calls")
-    axes.legend(loc="center left")
+    axes.legend(loc="center right")
 
 
 def _scores(cases: Cases, axes: Axes) -> None:

@@ -1,18 +1,19 @@
 """Runs every check on a study."""
 
+from collections import Counter
 from dataclasses import dataclass
 
 from ...models.errors import InputError
-from .audit import Finding, audit
+from .audit import audit
 from .breakdowns import breakdowns, by_rule
 from .cases import Cases
 from .clinic import long_calls, per_thousand, repeated_calls
 from .credits import credits_table
 from .goals import MISSED, goals
 from .intervals import Figure
-from .robustness import robustness
+from .robustness import has_enough_voice, robustness
 from .sounds import non_voice
-from .study import Options, Study
+from .study import Finding, Options, Study
 from .table import Table
 from .transfer import transfer
 
@@ -54,24 +55,38 @@ def make_report(study: Study, options: Options) -> Report:
             "attributions": _attributions(study),
         }
     )
-    tables["goals"] = goals(headline, tables)
+    tables["goals"] = goals(headline, _set_aside(study, headline), tables)
     return Report(study, headline, _summary(study, headline, findings, tables["goals"]), findings, tables)
 
 
 def _summary(study: Study, headline: Cases, findings: list[Finding], checked: Table) -> list[Finding]:
     summary = [Finding(warning, is_worrying=True) for warning in study.warnings]
-    for task, cases in headline.tasks.items():
-        rates = {"patients": cases.sensitivity, "controls": cases.false_alerts}
-        flagged = [
-            f"{rate.count} of {rate.calls} {who}' calls, {rate.text()}" for who, rate in rates.items() if rate.calls
-        ]
-        said = f" Alerts were raised on {', and on '.join(flagged)}." if flagged else ""
-        outcomes = f"{cases.outcomes.count} of {len(cases)} calls had an outcome."
-        summary.append(Finding(f"{task.capitalize()}: {outcomes}{said}", is_worrying=not cases.assessed))
-    if worries := sum(finding.is_worrying for finding in findings):
-        summary.append(Finding(f"The confound audit gives reasons for doubt: {worries}, below.", is_worrying=True))
-    missed = sum(row["verdict"] == MISSED for row in checked.rows)
-    return [*summary, Finding(f"Goals missed: {missed} of {len(checked.rows)}.", is_worrying=bool(missed))]
+    summary += [
+        Finding(f"{task.capitalize()}: {_in_words(cases)}", is_worrying=not cases.assessed)
+        for task, cases in headline.tasks.items()
+    ]
+    summary += [
+        Finding(f"Not counted above, since the recipe sets it aside, is {name}: {_in_words(cases)}", is_worrying=True)
+        for name, cases in _set_aside(study, headline).subsets.items()
+    ]
+    if any(finding.is_worrying for finding in findings):
+        summary.append(Finding("The confound audit gives reasons to doubt these figures.", is_worrying=True))
+    verdicts = Counter(row["verdict"] for row in checked.rows)
+    tally = "; ".join(f"{count} {verdict}" for verdict, count in verdicts.most_common())
+    return [*summary, Finding(f"Of {len(checked.rows)} goals: {tally}.", is_worrying=MISSED in verdicts)]
+
+
+def _in_words(cases: Cases) -> str:
+    rates = {"patients": cases.sensitivity, "controls": cases.false_alerts}
+    flagged = [f"{rate.count} of {rate.calls} {who}' calls, {rate.text()}" for who, rate in rates.items() if rate.calls]
+    text = f"{len(cases.assessed)} of {len(cases)} calls had an outcome"
+    if short := sum(not case.is_assessed and not has_enough_voice(case) for case in cases):
+        text += f"; {short} were too short for one"
+    return f"{text}. Alerts were raised on {', and on '.join(flagged)}." if flagged else f"{text}."
+
+
+def _set_aside(study: Study, headline: Cases) -> Cases:
+    return study.cases.without_syllables.without(headline)
 
 
 def _attributions(study: Study) -> Table:

@@ -15,7 +15,7 @@ from .cases import Cases
 from .confounds import CHANCE, is_above
 from .intervals import DRAWS, SEED, Figure, from_draws
 from .ranking import paired_auc
-from .study import Shuffle
+from .study import Finding, Shuffle
 from .trial import screen_examples
 
 FOLDS = 2
@@ -31,22 +31,22 @@ def retrain_shuffled(held_out: CrossValidation) -> Shuffle:
     try:
         judges = CrossValidation(held_out.trainer, shuffled, folds=FOLDS, name="Shuffled fold").judges
     except InputError as error:
-        return Shuffle(Figure(), f"Training on shuffled labels was not possible. {error}")
+        return Shuffle.not_done(f"Training on shuffled labels was not possible. {error}")
     figure = _auc_within_subsets(screen_examples(judges).headline(recipe.sampling).assessed)
     said = f"Trained again on labels shuffled among each corpus's speakers, the model gets AUC {figure.text()}"
     if figure.low is None:
-        return Shuffle(figure, "Too few calls had an outcome to judge training on shuffled labels.")
+        return Shuffle.not_done("Too few calls had an outcome to judge training on shuffled labels.")
     if is_above(figure, CHANCE):
         warning = "Chance does that about one time in forty. If another seed does too, speakers leak between folds."
-        return Shuffle(figure, f"{said}, which is above chance. {warning}", is_worrying=True)
-    return Shuffle(figure, f"{said}: no better than chance, as it should be.")
+        return Shuffle(figure, Finding(f"{said}, which is above chance. {warning}", is_worrying=True))
+    return Shuffle(figure, Finding(f"{said}: no better than chance, as it should be."))
 
 
 def permute_labels(cases: Cases) -> Shuffle:
     """For a model that cannot be trained again: its own scores against many shuffles."""
     calls = cases.assessed
     if not cases.has_both_classes:
-        return Shuffle(Figure(), "Labels were not shuffled: that needs both patients and controls.")
+        return Shuffle.not_done("Labels were not shuffled: that needs both patients and controls.")
     is_patient, scores, _ = calls.labelled_scores
     labels = np.vstack([is_patient, shuffle_labels([case.recording for case in calls], DRAWS, SEED)])
     wins, pairs = np.zeros((2, len(labels)))
@@ -56,7 +56,7 @@ def permute_labels(cases: Cases) -> Shuffle:
         wins += labels[:, inside] @ rankdata(scores[inside]) - patients * (patients + 1) / 2
         pairs += patients * (inside.sum() - patients)
     if not pairs[0]:
-        return Shuffle(Figure(), "Labels were not shuffled: no corpus has both patients and controls.")
+        return Shuffle.not_done("Labels were not shuffled: no corpus has both patients and controls.")
     real, draws = wins[0] / pairs[0], (wins[pairs > 0] / pairs[pairs > 0])[1:]
     figure = from_draws(float(draws.mean()), draws)
     is_luck = figure.high is None or real <= figure.high + 1e-6
@@ -64,7 +64,7 @@ def permute_labels(cases: Cases) -> Shuffle:
         f"Against labels shuffled among each corpus's speakers, the unchanged scores get AUC {figure.text()}. "
         f"The true labels give {real:.2f} within corpora, which is {'no ' if is_luck else ''}more than luck gives."
     )
-    return Shuffle(figure, finding, is_worrying=is_luck)
+    return Shuffle(figure, Finding(finding, is_worrying=is_luck))
 
 
 def shuffle_labels(recordings: Sequence[Recording], times: int, seed: int) -> NDArray[np.bool_]:

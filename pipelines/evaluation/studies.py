@@ -20,7 +20,6 @@ from ..training.recipe import PhoneLine, Recipe, Sampling
 from ..training.trainer import Trained
 from . import leaving_out
 from .cases import Cases
-from .intervals import Figure
 from .provenance import TrainingData
 from .shuffling import permute_labels, retrain_shuffled
 from .study import Shuffle, Study, Unseen
@@ -43,9 +42,7 @@ def study_out_of_fold(held_out: CrossValidation, final: Trained, manifest: Manif
         sampling=held_out.trainer.recipe.sampling,
         unseen=[leaving_out.leave_out(corpus, held_out, cases) for corpus in corpora],
         unseen_method=leaving_out.METHOD if retrain else "Retraining was skipped.",
-        shuffle=retrain_shuffled(held_out)
-        if retrain
-        else Shuffle(Figure(), "Training on shuffled labels was skipped."),
+        shuffle=retrain_shuffled(held_out) if retrain else Shuffle.not_done("Training on shuffled labels was skipped."),
         losses={f"fold {number}": fold.trained.epochs for number, fold in enumerate(held_out.folds, 1)}
         | {"all speakers": final.epochs},
         attributions=_attributions(final.network, held_out.examples),

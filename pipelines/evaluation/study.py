@@ -38,10 +38,18 @@ class Unseen:
     """Why its threshold means nothing, or why there are no cases."""
 
 
+class Finding(NamedTuple):
+    text: str
+    is_worrying: bool = False
+
+
 class Shuffle(NamedTuple):
     auc: Figure
-    finding: str
-    is_worrying: bool = False
+    finding: Finding
+
+    @classmethod
+    def not_done(cls, why: str) -> "Shuffle":
+        return cls(Figure(), Finding(why))
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -11,6 +11,7 @@ HEADINGS = {
     "auc": "AUC",
     "auprc": "AUPRC",
     "age_matched_auc": "Age-matched AUC",
+    "age_on_same_pairs": "Age alone, on the same pairs",
     "model_auc": "Model's AUC",
     "confound_auc": "Confound's AUC",
     "model_lead": "Model's lead",
