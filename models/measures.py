@@ -3,8 +3,11 @@
 A measure that cannot be taken is left out, never guessed.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import NDArray
 
 from .pitch import FFT_SIZE, FRAMES_PER_SECOND, HOP, Frames
 from .telephone import SAMPLE_RATE, Flags, Floats
@@ -12,12 +15,32 @@ from .telephone import SAMPLE_RATE, Flags, Floats
 FEWEST_VOICED_FRAMES = 15
 FEWEST_CYCLES = 20
 SYLLABLE_DIP_DB = 2
-SYLLABLE_REACH = 3
 TREMOR_HZ = (3, 12)
 UPSAMPLING = 2
 PERIOD_LEEWAY = 0.08
-CEPSTRAL_PEAK = slice(SAMPLE_RATE // 400, SAMPLE_RATE // 60)
-CEPSTRAL_TREND = slice(SAMPLE_RATE // 1000, FFT_SIZE // 2)
+# The share of a cycle that comes before its centre of energy.
+PULSE_LEAD = 0.25
+# About a millisecond, as in Praat. With less, every prominence reads several dB higher.
+CEPSTRAL_SMOOTHING = 7
+CEPSTRAL_PEAK_HZ = (60, 400)
+
+# The ripple of pitch and of consonants would otherwise split one syllable into two.
+_SYLLABLE_SMOOTHING = np.array([0.5, 1, 0.5], np.float32)
+_QUEFRENCIES = np.arange(SAMPLE_RATE // 1000, FFT_SIZE // 2)
+_PEAK_RANGE = slice(*np.searchsorted(_QUEFRENCIES, [SAMPLE_RATE / hertz for hertz in reversed(CEPSTRAL_PEAK_HZ)]))
+_LINE_FIT = np.linalg.pinv(np.vander(np.arange(len(_QUEFRENCIES)), 2)).astype(np.float32)
+_FINE_HOP = HOP * UPSAMPLING
+_PULSE_SMOOTHING = np.hanning(11)
+
+Positions = NDArray[np.int_]
+Reals = NDArray[np.floating]
+
+
+class _Matches(NamedTuple):
+    found: Flags
+    period: Reals
+    gain: Reals
+    likeness: Reals
 
 
 def measure_pitch(frames: Frames, usable: Flags) -> dict[str, float]:
@@ -34,10 +57,10 @@ def measure_syllables(frames: Frames) -> dict[str, float]:
 
     After de Jong and Wempe, "Praat script to detect syllable nuclei and measure speech rate automatically".
     """
-    level, reach = frames.level_db, SYLLABLE_REACH
-    around = sliding_window_view(np.pad(level, 2 * reach, mode="edge"), 4 * reach + 1)
-    dip = np.maximum(around[:, : 2 * reach].min(axis=1), around[:, -2 * reach :].min(axis=1))
-    nuclei = frames.voiced & (level >= around[:, reach:-reach].max(axis=1)) & (level > dip + SYLLABLE_DIP_DB)
+    level = 10 * np.log10(np.convolve(10 ** (frames.level_db / 10), _SYLLABLE_SMOOTHING, "same"))
+    peaks = np.flatnonzero((level[1:-1] > level[:-2]) & (level[1:-1] >= level[2:])) + 1
+    dips = level[peaks] - np.minimum.reduceat(level, peaks)
+    nuclei = frames.voiced[peaks] & (dips > SYLLABLE_DIP_DB)
     return {"syllable_rate": float(nuclei.sum() * FRAMES_PER_SECOND / len(level))}
 
 
@@ -53,10 +76,12 @@ def _cpps(frames: Frames) -> float:
     power = frames.power[frames.audible]
     cepstra = np.square(np.fft.irfft(np.log(power + power.max() * np.float32(1e-9))))
     cepstra = cepstra[1:] + cepstra[:-1]
-    smoothed = 10 * np.log10(cepstra + np.roll(cepstra, 1, axis=1) + np.roll(cepstra, -1, axis=1) + 1e-12)
-    slope, intercept = np.polyfit(np.arange(FFT_SIZE)[CEPSTRAL_TREND], smoothed[:, CEPSTRAL_TREND].T, 1)
-    peak = smoothed[:, CEPSTRAL_PEAK].argmax(axis=1) + CEPSTRAL_PEAK.start
-    return float(np.mean(smoothed[:, CEPSTRAL_PEAK].max(axis=1) - slope * peak - intercept))
+    first = _QUEFRENCIES[0] - CEPSTRAL_SMOOTHING // 2
+    shifted = (cepstra[:, start : start + len(_QUEFRENCIES)] for start in range(first, first + CEPSTRAL_SMOOTHING))
+    smoothed = 10 * np.log10(sum(shifted, np.float32(1e-12)))
+    slope, intercept = _LINE_FIT @ smoothed.T
+    peak = smoothed[:, _PEAK_RANGE].argmax(axis=1) + _PEAK_RANGE.start
+    return float(np.mean(smoothed[:, _PEAK_RANGE].max(axis=1) - slope * peak - intercept))
 
 
 def _tremor(frames: Frames) -> float:
@@ -77,36 +102,56 @@ def _pitch_contour(frames: Frames) -> Floats:
 
 
 def _perturbation(waveform: Floats, frames: Frames) -> dict[str, float]:
-    """Match each glottal cycle with the next: the best shift is its period, the match its harmonicity."""
+    """Jitter, shimmer and HNR, from how each glottal cycle differs from the next."""
     fine = np.fft.irfft(np.fft.rfft(waveform), UPSAMPLING * len(waveform))
-    hop = HOP * UPSAMPLING
     frame_periods = SAMPLE_RATE * UPSAMPLING / _pitch_contour(frames)
-    phase = np.concatenate([[0], np.cumsum(hop / frame_periods)])
-    starts = np.interp(np.arange(1, phase[-1] - 4), phase, np.arange(len(phase)) * hop).astype(int)
     length = round(float(np.median(frame_periods)))
-    leeway = round(length * PERIOD_LEEWAY) + 1
-    starts = starts[starts < len(fine) - length - leeway]
-
     cycles = sliding_window_view(fine, length)
-    energy = np.concatenate([[0], np.cumsum(np.square(fine, dtype=np.float64))])
-    energy = energy[length:] - energy[:-length] + 1e-12
-    here, candidates = starts[:-1], starts[1:, None] + np.arange(-leeway, leeway + 1)
-    match = np.einsum("cs,cks->ck", cycles[here], cycles[candidates])
-    match = match / np.sqrt(energy[here, None] * energy[candidates])
+    starts = _cycle_starts(cycles, frame_periods)
+    nexts = starts + np.rint(frame_periods[starts // _FINE_HOP]).astype(int)
+    leeway = round(length * PERIOD_LEEWAY) + 1
+    inside = nexts < len(cycles) - leeway
+    starts, nexts = starts[inside], nexts[inside]
+    matches = _match(fine, cycles, starts, nexts[:, None] + np.arange(-leeway, leeway + 1))
 
-    rows, best = np.arange(len(here)), match[:, 1:-1].argmax(axis=1) + 1
-    before, at, after = (match[rows, best + step] for step in (-1, 0, 1))
-    is_peak = (at > before) & (at >= after)
-    offset = is_peak * (after - before) / np.maximum(2 * (2 * at - before - after), 1e-9)
-    periods = candidates[rows, best] + offset - here
-    sound = is_peak & frames.voiced[here // hop] & frames.voiced[starts[1:] // hop]
+    sound = matches.found & frames.voiced[starts // _FINE_HOP] & frames.voiced[nexts // _FINE_HOP]
     pairs = sound[1:] & sound[:-1]
     if pairs.sum() < FEWEST_CYCLES:
         return {}
-    harmonicity = np.clip(at + (after - before) * offset / 4, 1e-3, 1 - 1e-4)[sound]
-    gain = np.sqrt(energy[candidates[rows, best]] / energy[here])[sound]
+    harmonicity = np.clip(matches.likeness[sound], 1e-3, 1 - 1e-4)
     return {
-        "jitter_percent": float(100 * np.abs(np.diff(periods))[pairs].mean() / periods[sound].mean()),
-        "shimmer_percent": float(100 * np.abs(np.log(gain)).mean()),
+        "jitter_percent": float(100 * np.abs(np.diff(matches.period))[pairs].mean() / matches.period[sound].mean()),
+        "shimmer_percent": float(100 * np.abs(np.log(matches.gain[sound])).mean()),
         "hnr_db": float(np.mean(10 * np.log10(harmonicity / (1 - harmonicity)))),
     }
+
+
+def _cycle_starts(cycles: Reals, frame_periods: Reals) -> Positions:
+    """Just before each glottal pulse. A cycle that held parts of two would average their differences away."""
+    length = cycles.shape[1]
+    phase = np.concatenate([[0], np.cumsum(_FINE_HOP / frame_periods)])
+    starts = np.interp(np.arange(1, phase[-1] - 2), phase, np.arange(len(phase)) * _FINE_HOP).astype(int)
+    starts = starts[starts < len(cycles)]
+    # With a cycle's energy wrapped round a circle, its centre of mass points at the pulse.
+    centres = np.square(cycles[starts]) @ np.exp(2j * np.pi * np.arange(length) / length).astype(np.complex64)
+    pulses = np.unwrap(np.angle(np.convolve(centres, _PULSE_SMOOTHING, "same"))) / (2 * np.pi)
+    turns = np.arange(len(starts)) - pulses + PULSE_LEAD
+    return np.asarray(np.interp(np.arange(np.ceil(turns[0]), turns[-1]), turns, starts), int)
+
+
+def _match(fine: Reals, cycles: Reals, starts: Positions, candidates: Positions) -> _Matches:
+    """For each cycle, the candidate start at which it best repeats."""
+    energy = np.concatenate([[0], np.cumsum(np.square(fine, dtype=np.float64))])
+    energy = energy[cycles.shape[1] :] - energy[: -cycles.shape[1]] + 1e-12
+    likeness = np.einsum("cs,cks->ck", cycles[starts], cycles[candidates])
+    likeness = likeness / np.sqrt(energy[starts, None] * energy[candidates])
+    rows, best = np.arange(len(starts)), likeness[:, 1:-1].argmax(axis=1) + 1
+    before, at, after = (likeness[rows, best + step] for step in (-1, 0, 1))
+    is_peak = (at > before) & (at >= after)
+    offset = is_peak * (after - before) / np.maximum(2 * (2 * at - before - after), 1e-9)
+    return _Matches(
+        found=is_peak,
+        period=candidates[rows, best] + offset - starts,
+        gain=np.sqrt(energy[candidates[rows, best]] / energy[starts]),
+        likeness=at + (after - before) * offset / 4,
+    )
