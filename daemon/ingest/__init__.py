@@ -5,9 +5,9 @@ A route's `install` adds its handlers to the app, or a cleanup context that runs
 
 from aiohttp import web
 
-from . import asterisk, audiosocket, freeswitch, jambonz, twilio, websocket, whip
+from . import asterisk, audiosocket, freeswitch, jambonz, siprec, twilio, websocket, whip
 
-ROUTES = (websocket, whip, audiosocket, asterisk, freeswitch, jambonz, twilio)
+ROUTES = (websocket, whip, audiosocket, asterisk, freeswitch, jambonz, twilio, siprec)
 
 
 def install_routes(app: web.Application) -> None:

@@ -17,6 +17,7 @@ PLAYERS = {
     "freeswitch": "pbx:play_freeswitch",
     "jambonz": "pbx:play_jambonz",
     "twilio": "twilio:play",
+    "siprec": "siprec:play",
 }
 
 
