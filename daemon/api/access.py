@@ -52,7 +52,7 @@ def actor_of(request: web.Request) -> str:
 
 
 def may_read_results(request: web.Request) -> bool:
-    return request[HOLDER].role != Role.INGEST
+    return Role(request[HOLDER].role) is not Role.INGEST
 
 
 def token_check(admin_token: str) -> Middleware:

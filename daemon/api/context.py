@@ -2,11 +2,16 @@
 
 from aiohttp import web
 
+from ...config.settings import Settings
 from ..calls.switchboard import Switchboard
 from ..store.database import Database
 from ..supervisor import Supervisor
 
 SWITCHBOARD = web.AppKey("switchboard", Switchboard)
+
+
+def settings_of(request: web.Request) -> Settings:
+    return request.app[SWITCHBOARD].settings
 
 
 def supervisor_of(request: web.Request) -> Supervisor:

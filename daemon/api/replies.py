@@ -12,12 +12,20 @@ from ..messages import CallRefusedError
 from ..store.database import StoreUnavailableError
 
 
+class Problem(BaseModel):
+    error: str
+
+
 def reply(body: BaseModel, status: int = 200) -> web.Response:
     return web.json_response(text=body.model_dump_json(), status=status)
 
 
 def problem(status: int, message: str, headers: Mapping[str, str] | None = None) -> web.Response:
-    return web.json_response({"error": message}, status=status, headers=headers)
+    return web.json_response(Problem(error=message).model_dump(), status=status, headers=headers)
+
+
+def no_such_call() -> web.HTTPNotFound:
+    return web.HTTPNotFound(text="No call has that id.")
 
 
 @web.middleware

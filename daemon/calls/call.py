@@ -111,6 +111,8 @@ class Call:
         self._assessor.close()
 
     async def run(self, supervisor: Supervisor) -> None:
+        if self._reason:  # or the console would show the call as waiting for voice
+            supervisor.report(self._assessor.progress(self._reason))
         try:
             await self._assessor.run()
         except Exception:

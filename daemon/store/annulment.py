@@ -1,12 +1,12 @@
 """Taking calls back: consent withdrawn, a call voided, a caller erased."""
 
-from sqlalchemy import Connection, delete, select, update
+from sqlalchemy import Connection, delete, func, select, update
 
 from ...pipelines.screening.results import Reason, Result
 from ..events import EventType
 from .ledger import add_event, update_call
 from .results import CallRow, find_call, result_columns, result_of
-from .schema import announcements, calls, events
+from .schema import announcements, audit, calls, events, invitations
 
 
 def annul(connection: Connection, call_id: str, reason: Reason) -> Result | None:
@@ -33,13 +33,26 @@ def hang_up(connection: Connection, key: str) -> bool:
 def erase_caller(connection: Connection, caller: str) -> int:
     """Remove everything about a caller, and say how many calls went."""
     connection.execute(delete(announcements).where(announcements.c.caller == caller))
+    connection.execute(delete(invitations).where(invitations.c.caller == caller))
+    connection.execute(update(audit).where(audit.c.caller == caller).values(caller=None))
     rows = connection.execute(select(calls).where(calls.c.caller == caller)).all()
     for row in rows:
         _erase(connection, row)
     return len(rows)
 
 
+def erase_call(connection: Connection, call_id: str) -> int:
+    """Remove one call, such as one that has no caller id to find it by, and say how many went."""
+    if (row := find_call(connection, call_id)) is None:
+        return 0
+    if row.caller and connection.scalar(select(func.count()).where(calls.c.caller == row.caller)) == 1:
+        connection.execute(update(audit).where(audit.c.caller == row.caller).values(caller=None))
+    _erase(connection, row)
+    return 1
+
+
 def _erase(connection: Connection, row: CallRow) -> None:
+    connection.execute(delete(invitations).where(invitations.c.call_id == row.call_id))
     bare = result_of(row).unassessed(Reason.ERASED).model_copy(update={"caller": None, "reference": None})
     owing = connection.scalars(delete(events).where(events.c.call_key == row.key).returning(events.c.owed_by)).all()
     if row.ended_at is None:

@@ -72,6 +72,10 @@ def record(
     )
 
 
+def counted(number_of_calls: int) -> str:
+    return f"{number_of_calls} call{'' if number_of_calls == 1 else 's'}"
+
+
 def is_repeat(connection: Connection, actor: str, action: Action, subject: Subject) -> bool:
     same_subject = [audit.c[name].is_not_distinct_from(value) for name, value in _about(subject).items()]
     recent = (audit.c.time > time.time() - REPEAT_SECONDS, audit.c.actor == actor, audit.c.action == action)

@@ -1,7 +1,7 @@
 """Reading calls' results back."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, TypeVar
 
 from sqlalchemy import Connection, Row, insert, select
 
@@ -11,6 +11,7 @@ from ...pipelines.screening.results import Result
 from .schema import calls, store_facts
 
 CallRow = Row[*tuple[Any, ...]]
+AnyResult = TypeVar("AnyResult", bound=Result)
 
 
 def find_call(connection: Connection, call_id: str) -> CallRow | None:
@@ -31,7 +32,7 @@ def remember_baseline(connection: Connection, model_id: str, baseline: Baseline)
         connection.execute(insert(store_facts).values(name=f"baseline {model_id}", value=baseline.model_dump_json()))
 
 
-def with_aggregate(connection: Connection, result: Result) -> Result:
+def with_aggregate(connection: Connection, result: AnyResult) -> AnyResult:
     """Add the caller's aggregate, over this call and their ended calls with the same model."""
     if result.caller is None or (baseline := _baseline(connection, result.model_id)) is None:
         return result
@@ -41,8 +42,15 @@ def with_aggregate(connection: Connection, result: Result) -> Result:
         calls.c.call_id != result.call_id,
         calls.c.ended_at.is_not(None),
     )
-    results = [*map(Result.model_validate_json, connection.scalars(others)), result]
+    results: list[Result] = [*map(Result.model_validate_json, connection.scalars(others)), result]
     return result.model_copy(update={"aggregate": aggregate_caller(baseline, results)})
+
+
+def stream_scores(connection: Connection, result: Result) -> dict[str, float]:
+    """What each stream of a call's evidence would score alone."""
+    baseline = _baseline(connection, result.model_id)
+    streams = [stream for stream in baseline.streams if stream.name in result.evidence] if baseline else []
+    return {stream.name: stream.estimate(result.evidence[stream.name], result.rule).score for stream in streams}
 
 
 def _baseline(connection: Connection, model_id: str) -> Baseline | None:

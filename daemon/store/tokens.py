@@ -13,8 +13,8 @@ from ...pipelines.screening.results import Published
 from . import audit
 from .schema import tokens
 
-# The audit log's names for the token in the settings and for the `tokens` command.
-BUILT_IN_ADMIN, COMMAND_LINE = "admin", "command line"
+# The audit log's names for the token in the settings, the `tokens` command, and the daemon itself.
+BUILT_IN_ADMIN, COMMAND_LINE, RETENTION = "admin", "command line", "retention period"
 MOST_TOKENS = 1000
 
 
@@ -49,7 +49,7 @@ def digest(secret: str) -> str:
 
 def issue(connection: Connection, actor: str, holder: Holder) -> IssuedToken:
     names = [name.casefold() for name in connection.scalars(select(tokens.c.name))]
-    if holder.name.casefold() in {BUILT_IN_ADMIN, COMMAND_LINE, *names}:
+    if holder.name.casefold() in {BUILT_IN_ADMIN, COMMAND_LINE, RETENTION, *names}:
         raise InputError("That name is taken. Choose another, or revoke the token that has it.")
     if len(names) >= MOST_TOKENS:
         raise InputError(f"There are {MOST_TOKENS} tokens already. Revoke one first.")
