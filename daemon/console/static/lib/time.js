@@ -1,0 +1,1 @@
+export const sleep = (seconds) => new Promise((resolve) => setTimeout(resolve, 1000 * seconds));
