@@ -54,6 +54,9 @@ def goals(headline: Cases, set_aside: Cases, tables: Mapping[str, Table]) -> Tab
 
 def _false_alerts(headline: Cases, set_aside: Cases, tables: Mapping[str, Table]) -> Iterator[Row]:
     yield FALSE_ALERTS.judge("False alerts, pooled", headline.false_alerts)
+    for row in tables["in_sample"].rows:
+        check = f"False alerts of the checkpoint on its own training controls: {row['task']}"
+        yield FALSE_ALERTS.judge(check, row["false_alerts_of_checkpoint"])
     for row in tables["long_calls"].rows:
         yield FALSE_ALERTS.judge(f"False alerts on {LONG_CALL}: {row['controls']}", row["simulated"])
     elsewhere = [row for row in tables["left_out"].rows if _is_measured(row["false_alerts"])]

@@ -1,6 +1,7 @@
 """Runs every check on a study."""
 
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from ...models.errors import InputError
@@ -60,7 +61,7 @@ def make_report(study: Study, options: Options) -> Report:
 
 
 def _summary(study: Study, headline: Cases, findings: list[Finding], checked: Table) -> list[Finding]:
-    summary = [Finding(warning, is_worrying=True) for warning in study.warnings]
+    summary = [Finding(warning, is_worrying=True) for warning in [*study.warnings, *_drift(study, headline)]]
     summary += [
         Finding(f"{task.capitalize()}: {_in_words(cases)}", is_worrying=not cases.assessed)
         for task, cases in headline.tasks.items()
@@ -74,6 +75,17 @@ def _summary(study: Study, headline: Cases, findings: list[Finding], checked: Ta
     verdicts = Counter(row["verdict"] for row in checked.rows)
     tally = "; ".join(f"{count} {verdict}" for verdict, count in verdicts.most_common())
     return [*summary, Finding(f"Of {len(checked.rows)} goals: {tally}.", is_worrying=MISSED in verdicts)]
+
+
+def _drift(study: Study, headline: Cases) -> Iterator[str]:
+    for task, cases in study.in_sample.headline(study.sampling).tasks.items():
+        own, held_out = cases.false_alerts, headline.tasks[task].false_alerts
+        if own.value is not None and held_out.high is not None and own.value > held_out.high:
+            yield (
+                f"Do not use this checkpoint at its own threshold. On {task} it flags {own.text()} of the controls "
+                f"that it was trained on, where its folds flag {held_out.value_text()}. "
+                "Train for longer, or calibrate it."
+            )
 
 
 def _in_words(cases: Cases) -> str:

@@ -59,7 +59,7 @@ def permute_labels(cases: Cases) -> Shuffle:
         return Shuffle.not_done("Labels were not shuffled: no corpus has both patients and controls.")
     real, draws = wins[0] / pairs[0], (wins[pairs > 0] / pairs[pairs > 0])[1:]
     figure = from_draws(float(draws.mean()), draws)
-    is_luck = figure.high is None or real <= figure.high + 1e-6
+    is_luck = figure.high is None or bool(real <= figure.high + 1e-6)
     finding = (
         f"Against labels shuffled among each corpus's speakers, the unchanged scores get AUC {figure.text()}. "
         f"The true labels give {real:.2f} within corpora, which is {'no ' if is_luck else ''}more than luck gives."

@@ -32,6 +32,7 @@ def study_out_of_fold(held_out: CrossValidation, final: Trained, manifest: Manif
     cases = screen_examples(held_out.judges)
     corpora = cases.by(attrgetter("recording.corpus")) if retrain else {}
     thresholds = [fold.manifest.calibration.thresholds["running"] for fold in held_out.folds]
+    shipped = Judge(manifest, partial(held_out.trainer.score, final.network), held_out.examples, {})
     return Study(
         manifest=manifest,
         method=f"{ONE_CALL} Figures are out of fold, from {len(thresholds)} folds by speaker: each speaker is scored "
@@ -39,6 +40,7 @@ def study_out_of_fold(held_out: CrossValidation, final: Trained, manifest: Manif
         f"({min(thresholds):.2f} to {max(thresholds):.2f}). The checkpoint itself was then trained on everyone.",
         judges=held_out.judges,
         cases=cases,
+        in_sample=screen_examples([shipped]),
         sampling=held_out.trainer.recipe.sampling,
         unseen=[leaving_out.leave_out(corpus, held_out, cases) for corpus in corpora],
         unseen_method=leaving_out.METHOD if retrain else "Retraining was skipped.",

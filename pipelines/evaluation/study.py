@@ -60,6 +60,8 @@ class Study:
     warnings: Sequence[str] = ()
     judges: Sequence[Judge]
     cases: Cases
+    in_sample: Cases = field(default_factory=Cases)
+    """After cross-validation, the same calls as the finished checkpoint screens them."""
     sampling: Sampling
     unseen: Sequence[Unseen]
     unseen_method: str

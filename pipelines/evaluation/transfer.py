@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from .bootstrap import median
 from .cases import OLDER_FROM, Cases
 from .confounds import CHANCE
 from .study import Study, Unseen
@@ -10,16 +11,36 @@ from .table import Row, Table
 
 def transfer(study: Study, headline: Cases) -> dict[str, Table]:
     return {
+        "in_sample": Table(
+            "The checkpoint beside its folds",
+            "The checkpoint's threshold comes from the folds' networks, and holds only if it scores as they do. Here "
+            "it screens its own training controls, which flatters it: few false alerts prove nothing, but many mean "
+            "that the held-out figures do not describe it.",
+            [
+                _beside_folds(task, headline.controls.tasks[task], cases)
+                for task, cases in study.in_sample.headline(study.sampling).assessed.controls.tasks.items()
+            ],
+        ),
         "left_out": Table(
             "Each corpus left out", study.unseen_method, [row for each in study.unseen for row in _rows(each)]
         ),
         "other_controls": Table(
             "Patients against harder controls",
             f"Against their own corpus's controls aged {OLDER_FROM} and over, and against each corpus of controls "
-            "that was left out as above. Patients are always scored by a network that never heard them, so after "
-            "retraining the two sides come from different networks, put on one baseline.",
+            "that was left out. In cross-validation the patients keep their out-of-fold scores, so the two sides of "
+            "that comparison come from different networks, put on one baseline.",
             [row for name, cases in headline.subsets.items() for row in _harder_controls(name, cases, study)],
         ),
+    }
+
+
+def _beside_folds(task: str, held_out: Cases, in_sample: Cases) -> Row:
+    return {
+        "task": task,
+        "false_alerts_of_folds": held_out.false_alerts,
+        "false_alerts_of_checkpoint": in_sample.false_alerts,
+        "median_score_of_folds": median(*held_out.labelled_scores[1:]),
+        "median_score_of_checkpoint": median(*in_sample.labelled_scores[1:]),
     }
 
 

@@ -99,7 +99,9 @@ def test_the_card_has_the_reports_figures_and_neither_has_paths(trained):
 
 def test_evaluating_on_training_audio_says_so_under_any_name(trained, tmp_path):
     shutil.copytree(trained.parent / "clinic", tmp_path / "renamed")
-    result = run("evaluate", "--model", trained, "--data", tmp_path / "renamed", "--json")
+    result = run("evaluate", "--model", trained, "--data", tmp_path / "renamed", "--out", tmp_path / "out", "--json")
+    assert "not a fair test" in figures(tmp_path / "out")["summary"][0]["text"]
+    assert rows(tmp_path / "out", "shuffled", "labels")["shuffled"]["auc"]["value"] == pytest.approx(0.5, abs=0.02)
     assert "not a fair test. 12 of the 12 recordings" in result.stderr
     assert json.loads(result.stdout)["sensitivity"].keys() == {"value", "low", "high"}
 
