@@ -14,6 +14,7 @@ from .telephone import SAMPLE_RATE, Flags, Floats
 
 FEWEST_VOICED_FRAMES = 15
 FEWEST_CYCLES = 20
+LARGEST_STEP_OCTAVES = 0.15
 SYLLABLE_DIP_DB = 2
 TREMOR_HZ = (3, 12)
 UPSAMPLING = 2
@@ -44,8 +45,11 @@ class _Matches(NamedTuple):
 
 
 def measure_pitch(frames: Frames, usable: Flags) -> dict[str, float]:
-    """Mean pitch, and its interquartile range in semitones, over the usable frames."""
-    octaves = np.sort(np.log2(frames.pitch_hz[usable]))
+    """Mean pitch, and its interquartile range in semitones, over the usable frames that form a contour."""
+    octaves = np.log2(frames.pitch_hz)
+    joined = usable[1:] & usable[:-1] & (np.abs(np.diff(octaves)) < LARGEST_STEP_OCTAVES)
+    # Stray frames are mostly noise or slips of the tracker, and how many there are depends on the line.
+    octaves = np.sort(octaves[np.convolve(joined[1:] & joined[:-1], [True] * 3)])
     if len(octaves) < FEWEST_VOICED_FRAMES:
         return {}
     lower, upper = np.interp([0.25, 0.75], np.linspace(0, 1, len(octaves)), octaves)

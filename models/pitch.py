@@ -18,7 +18,7 @@ FFT_SIZE = 512
 FRAMES_PER_SECOND = SAMPLE_RATE // HOP
 BIN_HZ = np.fft.rfftfreq(FFT_SIZE, 1 / SAMPLE_RATE).astype(np.float32)
 LOWEST_HZ, HIGHEST_HZ = 62, 500
-VOICING_THRESHOLD = 0.55
+VOICING_THRESHOLD = 0.35
 AUDIBLE_RANGE_DB = 25
 OCTAVE_COST = 0.03
 MEDIAN_PULL = 0.3
@@ -63,7 +63,8 @@ def power_spectra(frames: Floats) -> Floats:
 
 def autocorrelate(power: Floats) -> Floats:
     """Each frame's likeness to itself, from 0 to about 1, at the lags that a voice can have."""
-    correlation = np.fft.irfft(power * _PITCH_BAND, FFT_SIZE)
+    # Of the magnitude, not the power. Otherwise one strong harmonic decides, and which that is depends on the handset.
+    correlation = np.fft.irfft(np.sqrt(power) * _PITCH_BAND, FFT_SIZE)
     energy = correlation[:, :1] + np.float32(1e-12)
     return np.asarray(correlation[:, _LAGS[0] : _LAGS[-1] + 1] / (energy * _TAPER_CORRELATION), np.float32)
 

@@ -15,7 +15,7 @@ SOFTEST_PEAK_DBFS = -55
 ACTIVE_RANGE_DB = 30
 # It also comes to take a held vowel for background, so a periodic sound keeps an utterance open.
 HOLD_RANGE_DB = 26
-HOLD_PERIODICITY = 0.6
+HOLD_PERIODICITY = 0.4
 
 
 class VoiceActivity:

@@ -9,9 +9,8 @@ from pydantic import BaseModel
 
 from ...models.telephone import Floats
 
+# The training copies have been down worse lines than most real ones, so their tail is margin enough.
 TRAINING_SHARE = 0.995
-# Other rooms and handsets must still count as familiar; only what is far beyond them is refused.
-MARGIN = 1.3
 
 
 class Familiarity(BaseModel, frozen=True, extra="forbid"):
@@ -30,7 +29,7 @@ class Familiarity(BaseModel, frozen=True, extra="forbid"):
         whitening = np.linalg.cholesky(np.linalg.inv(covariance))
         centre = profiles.mean(axis=0)
         distances = np.linalg.norm((profiles - centre) @ whitening, axis=1)
-        limit = MARGIN * float(np.quantile(distances, TRAINING_SHARE))
+        limit = float(np.quantile(distances, TRAINING_SHARE))
         return cls(centre=centre.tolist(), whitening=whitening.tolist(), limit=limit)
 
     def admits(self, profile: Floats) -> bool:
