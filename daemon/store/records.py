@@ -8,10 +8,10 @@ from pydantic import AwareDatetime, BaseModel, Field
 from sqlalchemy import ColumnElement, Connection, Select, func, select, tuple_
 
 from ...pipelines.screening.results import CallerAggregate, Outcome, Published, Result
+from ..messages import PROBE_ROUTE
 from .results import CallRow, with_aggregate
 from .schema import calls, decisions
 
-PROBE_ROUTE = "probe"
 # The daemon's self-test is nobody's call.
 SHOWN = calls.c.route != PROBE_ROUTE
 MOST_LIVE, MOST_FOUND, MOST_OF_A_CALLER = 48, 50, 200

@@ -103,6 +103,7 @@ audit = Table(
     Column("call_key", String, ForeignKey("calls.key", ondelete="SET NULL"), index=True),
     Column("caller", String, index=True),
     Column("detail", String),
+    Index("ix_audit_repeats", "actor", "action", "time"),
     sqlite_autoincrement=True,
 )
 

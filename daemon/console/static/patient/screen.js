@@ -31,7 +31,7 @@ export const say = (...sentences) => sentences.map((sentence) => h("p", sentence
 
 /** Follows the microphone for as long as it is on the screen. */
 export function levelMeter(microphone, onLevel) {
-  const meter = h("div.level", { role: "img", "aria-label": "How loud the microphone hears you" });
+  const meter = h("p.level", "Your voice");
   const timer = setInterval(() => {
     if (!meter.isConnected) return clearInterval(timer);
     const { level } = microphone;

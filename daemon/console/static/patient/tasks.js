@@ -31,7 +31,7 @@ const VOWEL = {
   perform(show, meter) {
     show({
       title: "Say “aaah” now",
-      body: [meter, h("div.countdown", { "--seconds": `${VOWEL_SECONDS}s` }), say("Keep going until the bar is full.")],
+      body: [say("Keep going until the bar is full."), h("div.countdown", { "--seconds": `${VOWEL_SECONDS}s` }), meter],
     });
     return sleep(VOWEL_SECONDS);
   },

@@ -31,6 +31,7 @@ def upgrade() -> None:
         Column("detail", String),
         sqlite_autoincrement=True,
     )
+    op.create_index("ix_audit_repeats", "audit", ["actor", "action", "time"])
     op.create_table(
         "decisions",
         Column("call_key", String, ForeignKey("calls.key", ondelete="CASCADE"), primary_key=True),

@@ -2,8 +2,8 @@ import { fill, h } from "../../lib/dom.js";
 import * as format from "../format.js";
 
 const Z_95 = 1.96;
-const LOWEST = -3;
-const ROOM_ABOVE_THRESHOLD = 3;
+// How far the scale reaches below zero and above the threshold. It stretches for a score that is further out.
+const [LEAST_REACH, MOST_REACH] = [3, 7];
 
 /** A score and its uncertainty against the threshold. It is updated in place, so that the dot glides. */
 export function gauge() {
@@ -24,9 +24,11 @@ export function gauge() {
       low: call.final_score - margin,
       high: call.final_score + margin,
     };
-    const span = Math.max(call.threshold, 0) + ROOM_ABOVE_THRESHOLD - LOWEST;
-    for (const [name, value] of Object.entries(values))
-      element.style.setProperty(`--${name}`, place((value - LOWEST) / span));
+    const lowest = -reach(-values.low);
+    const span = call.threshold + reach(Math.max(values.high, values.peak) - call.threshold) - lowest;
+    for (const [name, value] of Object.entries(values)) {
+      element.style.setProperty(`--${name}`, place((value - lowest) / span));
+    }
     element.classList.toggle("unscored", call.final_score == null);
     element.ariaLabel =
       call.final_score == null
@@ -36,6 +38,8 @@ export function gauge() {
   };
   return { element, update };
 }
+
+const reach = (distance) => Math.min(Math.max(Math.ceil(distance + 0.3), LEAST_REACH), MOST_REACH);
 
 export const scoreText = (call) =>
   `${format.score(call.final_score, call.threshold)} ± ${format.number(Z_95 * call.score_error, 1)}`;

@@ -52,7 +52,7 @@ const reading = (call) => (call.final_score == null ? "Listening…" : ["Score "
 
 function meaning(call) {
   if (call.outcome === "review")
-    return `It reached ${format.score(call.score, call.threshold)}, past the threshold. Most alerts are false alarms.`;
+    return `It reached ${format.score(call.score, call.threshold)}, past the threshold. Many alerts are false alarms.`;
   if (call.score == null) return "A score needs a held “aah”, or about 8 seconds of speech.";
   if (call.reason) return `No outcome so far: ${words.reason(call.reason)}.`;
   return "Below the threshold so far. That does not mean healthy.";

@@ -54,7 +54,7 @@ function explanation(call) {
 function scoreScale(call) {
   const scale = gauge();
   scale.update(call);
-  const key = `Dot: the last score, ${scoreText(call)}. Band: the uncertainty that more voice would remove. Ring: the highest score.`;
+  const key = `Dot: the last score, ${scoreText(call)}. Band: the uncertainty that more voice would remove.${call.score > call.final_score ? " Ring: the highest score." : ""}`;
   return h("div", scale.element, h("p.hint", key));
 }
 

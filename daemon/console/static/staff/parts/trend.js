@@ -3,9 +3,13 @@ import { date } from "../format.js";
 
 const MARGIN = 0.12;
 
-/** `points` are { time, value }, oldest first. `range` is drawn as a band and `threshold` as a dashed line. */
-export function trend({ name, points, text, range, threshold, note }) {
-  const y = scale([...points.map(({ value }) => value), ...(range ?? []), threshold].filter((value) => value != null));
+/**
+ * `points` are { time, value }, oldest first. `range` is drawn as a band and `threshold` as a dashed line.
+ * The axis covers at least `leastSpan`, so that a trifling change looks trifling.
+ */
+export function trend({ name, points, text, range, threshold, leastSpan, note }) {
+  const drawn = [...points.map(({ value }) => value), ...(range ?? []), threshold].filter((value) => value != null);
+  const y = scale(drawn, leastSpan);
   const x = scale(points.map(({ time }) => time));
   const placed = points.map(({ time, value }) => [x(time), 100 - y(value)]);
   const [first, last] = [points[0], points.at(-1)];
@@ -30,7 +34,8 @@ export function trend({ name, points, text, range, threshold, note }) {
 }
 
 /** From these values to 0-100, with room at the edges. */
-function scale(values) {
+function scale(values, leastSpan = 0) {
   const [low, high] = [Math.min(...values), Math.max(...values)];
-  return (value) => (high === low ? 50 : 100 * (MARGIN + ((1 - 2 * MARGIN) * (value - low)) / (high - low)));
+  const span = Math.max(high - low, leastSpan) || 1;
+  return (value) => 50 + (100 * (1 - 2 * MARGIN) * (value - (low + high) / 2)) / span;
 }

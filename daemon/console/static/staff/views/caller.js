@@ -59,6 +59,7 @@ function scoreTrend(calls) {
     name: "Score",
     points: pointsOf(comparable, (call) => call.score),
     text: format.score,
+    leastSpan: 4,
     threshold,
     note,
   });
@@ -69,11 +70,13 @@ function measureTrend(calls, measure, site) {
   if (!measured.length) return null;
   const { route } = measured.at(-1);
   const comparable = measure.trendOnly ? measured.filter((call) => call.route === route) : measured;
+  const range = site.control_ranges[measure.key];
   return trend({
     name: measure.name,
     points: pointsOf(comparable, (call) => valueOf(call, measure)),
     text: (value) => amount(value, measure),
-    range: measure.trendOnly ? null : site.control_ranges[measure.key],
+    range: measure.trendOnly ? null : range,
+    leastSpan: range ? range[1] - range[0] : valueOf(measured.at(-1), measure),
     note: measure.trendOnly && `The line shapes this, so only one kind is shown: ${words.route(route)}.`,
   });
 }

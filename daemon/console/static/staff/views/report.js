@@ -13,7 +13,7 @@ import * as words from "../words.js";
 const LIMITS = [
   `${words.NOT_A_DIAGNOSIS} Only a specialist can diagnose Parkinson’s.`,
   words.NOT_HEALTHY,
-  "The model learned from few speakers, in few languages, and has not been tested in a clinical trial.",
+  "Such models learn from few speakers, in few languages. voxscreen has not been tested in a clinical trial.",
   "Age, a cold, other voice disorders, low mood, medicines, a poor line or a second speaker can all move the score.",
 ];
 
