@@ -4,7 +4,7 @@ from ipaddress import ip_address, ip_network
 from re import Pattern
 from typing import Annotated, Literal, Self
 
-from pydantic import Field, FilePath, IPvAnyAddress, IPvAnyNetwork, SecretStr, model_validator
+from pydantic import Field, FilePath, IPvAnyAddress, IPvAnyNetwork, SecretStr, field_validator, model_validator
 
 from .section import Section
 
@@ -23,8 +23,17 @@ class PhoneRoute(Section, frozen=True):
 class NumberedRoute(PhoneRoute, frozen=True):
     number_as_caller_id: bool = False
     """Use the patient's phone number where no caller id is given. Households share phones."""
-    number_region: Annotated[str, Field(pattern=r"^[A-Z]{2}$")] | None = None
+    number_region: str | None = None
     """The country of numbers that have no prefix, such as GB. Without it, only numbers with a + are used."""
+
+    @field_validator("number_region")
+    @classmethod
+    def _is_a_country(cls, region: str | None) -> str | None:
+        from phonenumbers import SUPPORTED_REGIONS
+
+        if region is not None and region not in SUPPORTED_REGIONS:
+            raise ValueError("must be an ISO 3166 code in capitals, such as GB")
+        return region
 
 
 class StreamRoute(NumberedRoute, frozen=True):
@@ -55,7 +64,7 @@ class Listener(PhoneRoute, frozen=True):
         return self.allow_plain_text or self.host.is_loopback
 
     def allows(self, source: str) -> bool:
-        address = ip_address(source)
+        address = ip_address(source.removeprefix("::ffff:") if "." in source else source)
         return any(address in network for network in self.allowed_sources)
 
 

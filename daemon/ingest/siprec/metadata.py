@@ -14,6 +14,7 @@ from defusedxml.ElementTree import fromstring
 from ....models.errors import InputError
 
 MOST_ENTRIES = 64
+MOST_ELEMENTS = 500
 
 _SCHEME = re.compile(r"\A(?:sips?|tel):", re.IGNORECASE)
 
@@ -105,9 +106,12 @@ class Metadata:
 
 def _parse(xml: bytes) -> Element:
     try:
-        return fromstring(xml, forbid_dtd=True)
+        root = fromstring(xml, forbid_dtd=True)
     except (ParseError, ValueError, LookupError):
         raise InputError("The metadata is not well-formed XML, or has a DTD.") from None
+    if sum(1 for _ in root.iter()) > MOST_ELEMENTS:
+        raise InputError(f"The metadata has more than {MOST_ELEMENTS} elements.")
+    return root
 
 
 def _named(parent: Element, name: str) -> Iterator[Element]:

@@ -7,6 +7,9 @@ import av
 from ....pipelines.audio.codecs import open_codec
 from ....pipelines.audio.decoding import AudioFormat
 
+OPUS_CONFIGURATION_BITS = 0xFC
+LONGEST_SKIP_SECONDS = 0.12
+
 
 class Codec(NamedTuple):
     clock_rate: int
@@ -40,6 +43,14 @@ class PayloadDecoder:
         except av.FFmpegError:
             return b""
         return b"".join(bytes(frame.planes[0])[: 2 * frame.samples] for frame in frames)
+
+    def skip(self, seconds: float, following: bytes) -> None:
+        """Let Opus age its state over a loss, or the frames after it come out distorted (RFC 6716 3.2.1, 4.4)."""
+        if self.codec is CODECS["opus"] and following and seconds <= LONGEST_SKIP_SECONDS:
+            lost_frame = bytes([following[0] & OPUS_CONFIGURATION_BITS])
+            wanted = round(seconds * self.codec.audio_format.bytes_per_second)
+            while wanted > 0 and (concealed := self.decode(lost_frame)):
+                wanted -= len(concealed)
 
     def ticks(self, audio: bytes) -> int:
         return len(audio) * self.codec.clock_rate // self.codec.audio_format.bytes_per_second

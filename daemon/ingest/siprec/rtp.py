@@ -39,10 +39,13 @@ class Timeline:
         if self._decoder is None or self._decoder.codec != codec:
             self._decoder, self._due = PayloadDecoder(codec), None
             yield codec.audio_format
+        late = math.inf if self._due is None else distance(packet.timestamp, self._due, 32) / codec.clock_rate
+        is_gap = SHORTEST_GAP_SECONDS < late < LONGEST_GAP_SECONDS
+        if is_gap:
+            self._decoder.skip(late, packet.payload)
         if not (audio := self._decoder.decode(packet.payload)):
             return
-        late = math.inf if self._due is None else distance(packet.timestamp, self._due, 32) / codec.clock_rate
-        if SHORTEST_GAP_SECONDS < late < LONGEST_GAP_SECONDS:
+        if is_gap:
             yield Gap(late)
         elif self._has_begun and abs(late) > BREAK.seconds:
             yield BREAK
