@@ -44,16 +44,25 @@ class _Matches(NamedTuple):
     likeness: Reals
 
 
-def measure_pitch(frames: Frames, usable: Flags) -> dict[str, float]:
-    """Mean pitch, and its interquartile range in semitones, over the usable frames that form a contour."""
+def pitch_contour(frames: Frames, usable: Flags) -> Floats:
+    """Pitch in octaves, of the usable frames that join up with their neighbours. Empty if they are too few."""
     octaves = np.log2(frames.pitch_hz)
     joined = usable[1:] & usable[:-1] & (np.abs(np.diff(octaves)) < LARGEST_STEP_OCTAVES)
     # Stray frames are mostly noise or slips of the tracker, and how many there are depends on the line.
-    octaves = np.sort(octaves[np.convolve(joined[1:] & joined[:-1], [True] * 3)])
-    if len(octaves) < FEWEST_VOICED_FRAMES:
-        return {}
-    lower, upper = np.interp([0.25, 0.75], np.linspace(0, 1, len(octaves)), octaves)
-    return {"pitch_hz": float(2 ** octaves.mean()), "pitch_spread": float(12 * (upper - lower))}
+    contour: Floats = octaves[np.convolve(joined[1:] & joined[:-1], [True] * 3)]
+    return contour if len(contour) >= FEWEST_VOICED_FRAMES else contour[:0]
+
+
+def measure_pitch(contour: Floats) -> dict[str, float]:
+    return (
+        {"pitch_hz": float(2 ** contour.mean()), "pitch_spread": spread_in_semitones(contour)} if len(contour) else {}
+    )
+
+
+def spread_in_semitones(contour: Floats) -> float:
+    """The interquartile range."""
+    lower, upper = np.interp([0.25, 0.75], np.linspace(0, 1, len(contour)), np.sort(contour))
+    return float(12 * (upper - lower))
 
 
 def measure_syllables(frames: Frames) -> dict[str, float]:
@@ -90,7 +99,7 @@ def _cpps(frames: Frames) -> float:
 
 def _tremor(frames: Frames) -> float:
     """The root-mean-square swing of pitch at tremor rates."""
-    contour = np.log(_pitch_contour(frames))
+    contour = np.log(_unbroken_pitch(frames))
     taper = np.hanning(len(contour))
     power = np.square(np.abs(np.fft.rfft((contour - contour.mean()) * taper)))
     rates = np.fft.rfftfreq(len(contour), 1 / FRAMES_PER_SECOND)
@@ -98,7 +107,7 @@ def _tremor(frames: Frames) -> float:
     return float(100 * np.sqrt(2 * in_band / (len(contour) * np.square(taper).sum())))
 
 
-def _pitch_contour(frames: Frames) -> Floats:
+def _unbroken_pitch(frames: Frames) -> Floats:
     """Pitch for every frame, drawn straight across unvoiced ones and octave slips."""
     typical = np.sort(frames.pitch_hz[frames.voiced])[frames.voiced.sum() // 2]
     known = np.flatnonzero(frames.voiced & (np.abs(np.log2(frames.pitch_hz / typical)) < 1 / 2))
@@ -108,7 +117,7 @@ def _pitch_contour(frames: Frames) -> Floats:
 def _perturbation(waveform: Floats, frames: Frames) -> dict[str, float]:
     """Jitter, shimmer and HNR, from how each glottal cycle differs from the next."""
     fine = np.fft.irfft(np.fft.rfft(waveform), UPSAMPLING * len(waveform))
-    frame_periods = SAMPLE_RATE * UPSAMPLING / _pitch_contour(frames)
+    frame_periods = SAMPLE_RATE * UPSAMPLING / _unbroken_pitch(frames)
     length = round(float(np.median(frame_periods)))
     cycles = sliding_window_view(fine, length)
     starts = _cycle_starts(cycles, frame_periods)

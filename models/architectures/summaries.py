@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 
 from ..frontends import Mfcc, Spectrum
-from ..measures import measure_phonation, measure_pitch
+from ..measures import measure_phonation, measure_pitch, pitch_contour
 from ..pitch import FRAME, HOP, analyse
 from ..telephone import SAMPLE_RATE, Floats
 
@@ -77,5 +77,5 @@ def _running_median(rows: Tensor) -> Tensor:
 def _log_measures(waveform: Floats) -> list[float]:
     waveform = waveform[: len(waveform) // HOP * HOP]
     frames = analyse(waveform)
-    found = measure_pitch(frames, frames.voiced) | measure_phonation(waveform, frames)
+    found = measure_pitch(pitch_contour(frames, frames.voiced)) | measure_phonation(waveform, frames)
     return [math.log(found.get(name, math.nan) + 0.01) for name in MEASURES]

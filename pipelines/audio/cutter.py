@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from ...models.pitch import FRAMES_PER_SECOND, HOP
 from ...models.telephone import Pcm, samples_in
 from .gate import Drop
+from .intonation import Intonation
 from .segmenter import Piece, Segmenter
 from .settings import Kind, Segmentation
 from .utterances import UtteranceEnd
@@ -40,6 +41,7 @@ class Cutter:
     def __init__(self, segmentation: Segmentation) -> None:
         self._segmenter = Segmenter(segmentation)
         self._utterance = _Utterance(0)
+        self._intonation = Intonation()
         self._talk_seconds = 0.0
         self.vowel_prompted = False
         """The caller has been asked to hold a vowel, so one is no hesitation."""
@@ -75,6 +77,7 @@ class Cutter:
         if isinstance(cut, Dropped):
             return [cut]
         if cut.kind is Kind.SPEECH:
+            cut = self._intonation.add(cut)
             self._talk_seconds += cut.seconds
             utterance.has_speech |= cut.seconds >= TALK_SECONDS
             return [*self._discard(Drop.HESITATION), cut] if utterance.has_speech else [cut]

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...models.measures import measure_phonation, measure_pitch, measure_syllables
+from ...models.measures import measure_phonation, measure_pitch, measure_syllables, pitch_contour
 from ...models.pitch import FRAMES_PER_SECOND, analyse
 from ...models.telephone import Floats, Pcm, to_floats
 from .gate import Drop, judge
@@ -23,6 +23,8 @@ class Window:
     seconds: float
     """The voice that it stands for, counting no overlap with an earlier window."""
     pauses: tuple[float, ...]
+    contour: Floats
+    """Pitch in octaves, where it could be followed."""
     measures: dict[str, float]
     profile: Floats
     """What it sounds like, to compare with what a model was trained on."""
@@ -42,10 +44,10 @@ def examine(piece: Piece, utterance: int) -> Window | Dropped:
     if isinstance(verdict, Drop):
         return Dropped(verdict, seconds)
     if verdict is Kind.VOWEL:
-        measures = measure_pitch(frames, frames.voiced) | measure_phonation(waveform, frames)
+        contour, measures = pitch_contour(frames, frames.voiced), measure_phonation(waveform, frames)
     else:
         # An "errr" is flat in anyone's voice, and would make their speech look monotone.
-        measures = measure_pitch(frames, frames.voiced & ~traits.held) | measure_syllables(frames)
+        contour, measures = pitch_contour(frames, frames.voiced & ~traits.held), measure_syllables(frames)
     return Window(
         kind=verdict,
         samples=piece.samples,
@@ -53,7 +55,8 @@ def examine(piece: Piece, utterance: int) -> Window | Dropped:
         end=piece.span.end / FRAMES_PER_SECOND,
         seconds=seconds,
         pauses=tuple(pause / FRAMES_PER_SECOND for pause in piece.span.pauses),
-        measures=measures,
+        contour=contour,
+        measures=measures | measure_pitch(contour),
         profile=_profile(traits, float(np.log2(frames.pitch_hz[frames.voiced]).mean())),
     )
 

@@ -62,7 +62,7 @@ class Case:
     def is_set_aside(self, sampling: Sampling) -> bool:
         """Whether the recipe neither trains nor calibrates on calls like this."""
         kinds = [kind for kind in Kind if kind in self.task]
-        return bool(kinds) and not any(sampling.uses(self.recording.corpus, kind) for kind in kinds)
+        return bool(kinds) and not any(sampling.uses(self.recording, kind) for kind in kinds)
 
 
 class Cases(tuple[Case, ...]):  # noqa: SLOT001

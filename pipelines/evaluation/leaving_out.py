@@ -38,7 +38,8 @@ def leave_out(corpus: str, held_out: CrossValidation, cases: Cases) -> Unseen:
     trainer = copy(held_out.trainer)
     trainer.recipe = usable
     network = trainer.fit(f"Without {corpus}", others).network
-    known = {window: held_out.logits[window] for example in others for window in example.windows}
+    carried_over = held_out.logits_for(network, others)
+    known = {window: carried_over[window] for example in others for window in example.windows}
     patients = [example for example in others if example.recording.is_patient]
     judge = Judge(calibrate(usable, others, known), partial(trainer.score, network), [*inside, *patients], known)
     return _divide(corpus, screen_examples([judge]), "" if usable is recipe else ONLY_SET_ASIDE)

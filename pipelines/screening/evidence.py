@@ -9,7 +9,14 @@ from pydantic import BaseModel, Field
 from ..audio.settings import Kind
 from ..audio.windows import Window
 
-Source = Literal["network", "pitch_spread", "tremor_percent", "jitter_percent", "shimmer_percent"]
+Source = Literal["network", "pitch_spread", "tremor", "jitter", "shimmer"]
+# Which measure of a window each reads, and whether patients have more of it or less.
+MEASURE_STREAMS = {
+    "pitch_spread": ("recent_pitch_spread", -1),
+    "tremor": ("tremor_percent", 1),
+    "jitter": ("jitter_percent", 1),
+    "shimmer": ("shimmer_percent", 1),
+}
 # Keeps the logarithm of a measure that comes out as zero finite.
 SMALLEST_MEASURE = 0.01
 
@@ -30,10 +37,8 @@ class Stream(BaseModel, frozen=True, extra="forbid"):
             return None
         if self.source == "network":
             return logit
-        if self.source not in window.measures:
-            return None
-        value = math.log(window.measures[self.source] + SMALLEST_MEASURE)
-        return -value if self.source == "pitch_spread" else value
+        measure, sign = MEASURE_STREAMS[self.source]
+        return sign * math.log(window.measures[measure] + SMALLEST_MEASURE) if measure in window.measures else None
 
 
 @dataclass(slots=True)

@@ -27,7 +27,7 @@ def list_items(examples: Sequence[Example], sampling: Sampling) -> list[Item]:
         (example.recording, window)
         for example in examples
         for window in example.training
-        if sampling.uses(example.recording.corpus, window.kind)
+        if sampling.uses(example.recording, window.kind)
     ]
     with_patients = {(recording.corpus, window.kind) for recording, window in pairs if recording.is_patient}
     learnable = {kind for _, kind in with_patients}

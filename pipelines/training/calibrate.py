@@ -34,7 +34,7 @@ def assessable_windows(example: Example, kind: Kind, recipe: Recipe) -> list[Win
     """The call's windows of one kind, if they are enough for an outcome and the recipe uses them."""
     windows = [window for window in example.windows if window.kind is kind]
     is_enough = sum(window.seconds for window in windows) >= ENOUGH_VOICE[kind]
-    return windows if is_enough and recipe.sampling.uses(example.recording.corpus, kind) else []
+    return windows if is_enough and recipe.sampling.uses(example.recording, kind) else []
 
 
 def learnable_kinds(examples: Sequence[Example], recipe: Recipe) -> list[Kind]:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 from operator import attrgetter
 
+from ...models.network import Network
 from ...models.telephone import Floats
 from ..audio.cutter import Cut
 from ..audio.windows import Window
@@ -12,10 +13,11 @@ from ..evaluation.trial import Judge, screen_examples
 from ..screening.baseline import Rule
 from ..screening.manifest import Manifest
 from ..screening.results import Result
-from .calibrate import calibrate, learnable_kinds
+from .calibrate import Logits, calibrate, learnable_kinds
 from .examples import Example
 from .splits import assign_folds, check_separable
 from .trainer import Trained, Trainer
+from .units import Units
 
 
 @dataclass(frozen=True)
@@ -47,14 +49,22 @@ class CrossValidation:
         self.trainer = trainer
         self.examples = examples
         self.logits: dict[Window, Floats] = {}
-        networks = []
+        self._standardised: dict[Window, Floats] = {}
+        networks, units = [], []
         for number, (training, test) in enumerate(splits, 1):
             networks.append(trainer.fit(f"{name} {number} of {folds}", training))
-            self.logits |= trainer.score(networks[-1].network, [window for each in test for window in each.windows])
+            logits = trainer.score(networks[-1].network, [window for each in test for window in each.windows])
+            units.append(Units.of(networks[-1].network, training, trainer))
+            self.logits |= logits
+            self._standardised |= units[-1].standardise(logits)
         self.folds = [
-            Fold(test, trained, calibrate(recipe, training, self.logits))
-            for (training, test), trained in zip(splits, networks, strict=True)
+            Fold(test, trained, calibrate(recipe, training, own_units.express(self._standardised)))
+            for (training, test), trained, own_units in zip(splits, networks, units, strict=True)
         ]
+
+    def logits_for(self, network: Network, training: Sequence[Example]) -> Logits:
+        """The held-out logits, in the units of another network that was trained on `training`."""
+        return Units.of(network, training, self.trainer).express(self._standardised)
 
     @property
     def judges(self) -> list[Judge]:

@@ -13,8 +13,7 @@ from ..screening.evidence import Stream
 Series = Mapping[tuple[str, str], NDArray[np.float64]]
 """One stream's values in capture order, for each speaker and call."""
 
-FAR_LAG = 3
-LARGEST_LAG_CORRELATION = 0.9
+FAR_LAG = 4
 # With few callers the estimate can fall to zero, which would let a long call's score grow without bound.
 LEAST_BETWEEN_SHARE = 0.25
 # For streams that too few calls have both of. Age and hoarseness raise all of them, so zero would be rash.
@@ -31,8 +30,7 @@ def fit_baseline(series: Mapping[Stream, Series]) -> Baseline:
 
 
 def _fit_stream(stream: Stream, calls: Series) -> StreamBaseline:
-    next_door, far = _semivariance(calls, range(1, 2)), _semivariance(calls, range(FAR_LAG, 2 * FAR_LAG))
-    within = max(far, next_door)
+    within, lag_correlation = _within_calls(calls)
     calls_made = Counter(speaker for speaker, _ in calls)
     weights = [1 / calls_made[speaker] for speaker, _ in calls]
     means = np.array([values.mean() for values in calls.values()])
@@ -43,10 +41,24 @@ def _fit_stream(stream: Stream, calls: Series) -> StreamBaseline:
         mean=mean,
         between=total,
         within=within,
-        lag_correlation=min(1 - next_door / within, LARGEST_LAG_CORRELATION) if next_door else 0,
+        lag_correlation=lag_correlation,
     )
     sampling = np.average([fitted.sampling_variance(len(values)) for values in calls.values()], weights=weights)
     return fitted.model_copy(update={"between": max(total - float(sampling), LEAST_BETWEEN_SHARE * total)})
+
+
+def _within_calls(calls: Series) -> tuple[float, float]:
+    """The variance of one caller's windows, and their lag-one correlation.
+
+    That is the value which inflates a long mean as much as all the near lags together do. A stream that looks back
+    over several windows fades faster than its plain lag-one correlation would suggest.
+    """
+    near = [found for lag in range(1, FAR_LAG) if (found := _semivariance(calls, range(lag, lag + 1)))]
+    if not near:
+        return 0.0, 0.0
+    variance = max(_semivariance(calls, range(FAR_LAG, 2 * FAR_LAG)), near[0])
+    inflation = 1 + 2 * sum(max(1 - each / variance, 0) for each in near)
+    return variance, (inflation - 1) / (inflation + 1)
 
 
 def _semivariance(calls: Series, lags: range) -> float:

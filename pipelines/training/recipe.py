@@ -14,6 +14,7 @@ from ...models.errors import InputError
 from ...models.spec import NetworkSpec
 from ..audio.codecs import Codec
 from ..audio.settings import Kind, Segmentation
+from ..corpora.recording import Recording
 from ..screening.evidence import Stream
 
 Probability = Annotated[float, Field(ge=0, le=1)]
@@ -43,6 +44,10 @@ class PhoneLine(Section, frozen=True):
 class Subset(Section, frozen=True):
     corpus: str
     kind: Kind
+    patients_only: bool = False
+
+    def holds(self, recording: Recording, kind: Kind) -> bool:
+        return (self.corpus, self.kind) == (recording.corpus, kind) and (recording.is_patient or not self.patients_only)
 
 
 class Sampling(Section, frozen=True):
@@ -53,8 +58,8 @@ class Sampling(Section, frozen=True):
     most_windows: int | None = Field(None, ge=1)
     """Of each kind, to train on from each copy of a recording. Speakers count equally, so more adds mostly cost."""
 
-    def uses(self, corpus: str, kind: Kind) -> bool:
-        return not any(subset.corpus == corpus and subset.kind is kind for subset in self.leave_out)
+    def uses(self, recording: Recording, kind: Kind) -> bool:
+        return not any(subset.holds(recording, kind) for subset in self.leave_out)
 
 
 class Loss(Section, frozen=True):

@@ -47,7 +47,8 @@ def train(
         "epochs": final.epochs,
         "versions": {package: version(package) for package in ("voxscreen", "torch", "av")},
     }
-    manifest = calibrate(recipe, examples, held_out.logits, weights_sha256).model_copy(update={"training": provenance})
+    logits = held_out.logits_for(final.network, examples)
+    manifest = calibrate(recipe, examples, logits, weights_sha256).model_copy(update={"training": provenance})
     manifest.write(out)
     if reporting:
         report = make_report(study_out_of_fold(held_out, final, manifest, retrain=reporting.retrain), reporting)

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from tests.support import praat
 from tests.support.glottis import make_vowel
-from voxscreen.models.measures import measure_phonation, measure_pitch, measure_syllables
+from voxscreen.models.measures import measure_phonation, measure_pitch, measure_syllables, pitch_contour
 from voxscreen.models.pitch import HOP, analyse
 from voxscreen.models.telephone import SAMPLE_RATE, samples_in
 
@@ -18,7 +18,11 @@ SEEDS = st.integers(0, 1000)
 def measure(waveform):
     waveform = waveform.astype(np.float32)
     frames = analyse(waveform)
-    return measure_pitch(frames, frames.voiced) | measure_syllables(frames) | measure_phonation(waveform, frames)
+    return (
+        measure_pitch(pitch_contour(frames, frames.voiced))
+        | measure_syllables(frames)
+        | measure_phonation(waveform, frames)
+    )
 
 
 @given(pitch_hz=st.floats(100, 300), semitones=st.floats(1, 10))
