@@ -14,7 +14,7 @@ run: .venv/installed
 	$(BIN)/voxscreen serve --demo
 
 test: setup test-programs
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses 2 --dist loadfile
 
 setup: .venv/installed-dev
 
@@ -24,8 +24,11 @@ lint: setup
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-bench: setup
+bench: setup test-programs .venv/peers
 	$(BIN)/python -m benchmarks
+
+.venv/peers: | $(BIN)/pip
+	$(BIN)/pip install --quiet --target $@ 'pipecat-ai[websocket]==1.15.0' uvicorn
 
 test-programs:
 	@dpkg -s $(TEST_PROGRAMS) >/dev/null 2>&1 || { $(call apt_install,$(TEST_PROGRAMS)); }

@@ -1,15 +1,13 @@
 """Checks the CUDA engine against fp32 and times it. Needs only what `voxscreen.models` does."""
 
-import statistics
 import sys
-import time
-from collections.abc import Callable
 from copy import deepcopy
 from pathlib import Path
 
 import numpy as np
 import torch
 
+from benchmarks.timing import median_seconds
 from voxscreen.models.architectures import build_network
 from voxscreen.models.checkpoint import load_network
 from voxscreen.models.engine import open_engine
@@ -30,16 +28,6 @@ def buzzes(count: int) -> Pcm:
     pitch, wobble, noise = (random.uniform(low, high, (count, 1)) for low, high in ((90, 250), (1, 7), (0.001, 0.05)))
     phase = pitch * times + np.sin(2 * np.pi * wobble * times) * random.uniform(0, 3, (count, 1))
     return to_pcm(0.2 * (phase % 1 - 0.5) * (1.1 + np.sin(wobble * times)) + noise * random.normal(size=phase.shape))
-
-
-def median_seconds(work: Callable[[], object], repeats: int = 7) -> float:
-    def timed() -> float:
-        started = time.perf_counter()
-        work()
-        return time.perf_counter() - started
-
-    work()
-    return statistics.median(timed() for _ in range(repeats))
 
 
 def compare(name: str, network: Network) -> bool:

@@ -45,11 +45,11 @@ class RecordedTrack(MediaStreamTrack):
 
 async def play(playback: Playback, codec: str = "audio/opus") -> AsyncIterator[dict[str, Any]]:
     await playback.announce()
-    async for event in playback.events_during(_publish(playback, codec)):
+    async for event in playback.events_during(publish(playback, codec)):
         yield event
 
 
-async def _publish(playback: Playback, codec: str) -> None:
+async def publish(playback: Playback, codec: str) -> None:
     endpoint = URL(f"{playback.url}/v1/whip").with_query(call_id=str(playback.facts.call_id))
     if is_loopback(endpoint.host or ""):
         gather_only_on(endpoint.host or "")

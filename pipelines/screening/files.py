@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -60,7 +61,7 @@ def screen_files(
     paths: Iterable[Path], model: Model, channel: int | None = None, rule: Rule = "running"
 ) -> Iterator[Screened]:
     """Every file, in the order given."""
-    for files in _rounds(_read(path, channel, model.manifest.segmentation) for path in paths):
+    for files in _read_ahead(_rounds(_read(path, channel, model.manifest.segmentation) for path in paths)):
         calls = [file.cuts for file in files if file.cuts is not None]
         screenings = iter(screen_calls(model.manifest, model.engine, calls, rule))
         for file in files:
@@ -86,6 +87,15 @@ def _rounds(files: Iterable[_Read]) -> Iterator[list[_Read]]:
             yield waiting
             waiting, cuts = [], 0
     yield waiting
+
+
+def _read_ahead(rounds: Iterator[list[_Read]]) -> Iterator[list[_Read]]:
+    """Cut the next round on another core while this one is scored."""
+    with ThreadPoolExecutor(1) as reader:
+        coming = reader.submit(next, rounds, None)
+        while files := coming.result():
+            coming = reader.submit(next, rounds, None)
+            yield files
 
 
 def _call_id(path: Path) -> str:

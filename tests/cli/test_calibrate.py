@@ -1,3 +1,4 @@
+import asyncio
 import json
 import shutil
 import signal
@@ -16,18 +17,20 @@ def calibrate(*arguments):
     return CliRunner().invoke(app, ["calibrate", *map(str, arguments)])
 
 
+def call(*arguments, **start):
+    return asyncio.run(stream_call(*arguments, **start))
+
+
 def caller(number):
     return replace(LIVELY, pitch_hz=110 + 4 * number, seed=number).speech(8)
 
 
-async def test_a_site_runs_in_shadow_then_calibrates_on_its_stored_calls(tmp_path):
+def test_a_site_runs_in_shadow_then_calibrates_on_its_stored_calls(tmp_path):
     with Daemon(tmp_path, shadow=True, site="north") as daemon:
-        flat = await stream_call(daemon, talk(MONOTONE), synthetic=True)
+        flat = call(daemon, talk(MONOTONE), synthetic=True)
         assert "raised" not in kinds(flat)
         assert (flat[-1]["data"]["shadow"], flat[-1]["data"]["calibration"]) == (True, "checkpoint")
-        scores = [
-            (await stream_call(daemon, caller(n), caller_id=f"id {n % 9}"))[-1]["data"]["score"] for n in range(20)
-        ]
+        scores = [call(daemon, caller(n), caller_id=f"id {n % 9}")[-1]["data"]["score"] for n in range(20)]
 
         refusal = calibrate("--data-dir", daemon.data_dir)
         assert refusal.exit_code == 1
@@ -40,7 +43,7 @@ async def test_a_site_runs_in_shadow_then_calibrates_on_its_stored_calls(tmp_pat
 
         daemon.process.send_signal(signal.SIGHUP)
         eventually(lambda: daemon.metric("voxscreen_model_info", calibration=fitted["source"]))
-        result = (await stream_call(daemon, caller(0)))[-1]["data"]
+        result = call(daemon, caller(0))[-1]["data"]
         assert (result["threshold"], result["calibration"]) == (fitted["threshold"], fitted["source"])
 
 

@@ -4,12 +4,23 @@ import uuid
 from contextlib import asynccontextmanager
 
 import aiohttp
+import av
+
+from voxscreen.pipelines.audio.codecs import open_codec
 
 START = {"type": "start", "encoding": "pcm_s16le", "sample_rate": 8000, "consent": True}
 
 
 def new_id():
     return uuid.uuid4().hex
+
+
+def g711(samples, law):
+    frame = av.AudioFrame.from_ndarray(samples[None], "s16", "mono")
+    frame.sample_rate = 8000
+    encoder = open_codec(f"pcm_{law}", "w", 8000)
+    encoder.format = "s16"
+    return b"".join(map(bytes, encoder.encode(frame)))
 
 
 @asynccontextmanager

@@ -3,10 +3,9 @@ import numpy as np
 import pytest
 import soxr
 
-from tests.support.calls import START, new_id, open_stream, receive_until, stream_call
+from tests.support.calls import START, g711, new_id, open_stream, receive_until, stream_call
 from tests.support.processes import kinds
 from tests.support.voices import LIVELY, MONOTONE, talk
-from voxscreen.pipelines.audio.codecs import open_codec
 
 
 async def test_a_call_without_a_token_is_refused(daemon):
@@ -67,16 +66,6 @@ async def test_closing_the_socket_is_as_good_as_stop(daemon):
     async with open_stream(daemon, call_id=(call_id := new_id())) as socket:
         await socket.send_bytes(talk(LIVELY).tobytes())
     assert daemon.result(call_id)["outcome"] == "no_flag"
-
-
-def g711(samples, law):
-    import av
-
-    frame = av.AudioFrame.from_ndarray(samples[None], "s16", "mono")
-    frame.sample_rate = 8000
-    encoder = open_codec(f"pcm_{law}", "w", 8000)
-    encoder.format = "s16"
-    return b"".join(map(bytes, encoder.encode(frame)))
 
 
 async def test_each_encoding_and_rate_gives_much_the_same_score(daemon):

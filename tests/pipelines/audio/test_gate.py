@@ -31,7 +31,7 @@ NOT_VOICES = {
     "ringback": (tones(440, 480) * (TIME % 6 < 2), "tone"),
     "European ringback": (tones(425) * (TIME % 5 < 1), "tone"),
     "DTMF": (tones(steps([697, 770, 852], 0.2), steps([1209, 1336], 0.2)) * (TIME % 0.2 < 0.1), "tone"),
-    "mains hum": (tones(50, 100, 150, 200, 250), "tone"),
+    "mains hum": (tones(100, 200, 300, 400, 500), "tone"),
     "melody": (
         tones(*np.outer([1, 2, 3, 4, 5], steps([220, 247, 262, 330], 0.25))) * np.exp(-TIME % 0.25 * 6),
         "music",

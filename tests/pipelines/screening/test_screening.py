@@ -3,7 +3,6 @@ import shutil
 
 import numpy as np
 import pytest
-import soxr
 
 from tests.support.voices import LIVELY, MONOTONE, talk
 from voxscreen.models.errors import InputError
@@ -70,11 +69,13 @@ def test_each_rule_has_its_own_threshold_and_ranks_alike(model, rule):
     assert flat.score > lively.score
 
 
-def test_a_voice_played_at_the_wrong_rate_is_not_assessed(model, corpora):
+def test_speech_with_its_spectrum_upside_down_is_unfamiliar(model, corpora):
     recordings = [read_recording(path) for path in sorted((corpora / "librispeech").glob("*.flac"))[:20]]
-    slowed = [screen(model, soxr.resample(samples, 8000, 24000)).result("slow") for samples in recordings]
-    assert np.mean([screen(model, samples).result("plain").reason is None for samples in recordings]) > 0.9
-    assert np.mean([result.reason is not None for result in slowed]) > 0.9
+    flipped = [screen(model, samples * np.resize(np.int16([1, -1]), len(samples))) for samples in recordings]
+    reasons = [screening.result("flipped").reason for screening in flipped]
+    assert np.mean([screen(model, samples).result("plain").reason is None for samples in recordings]) >= 0.9
+    assert np.mean([reason is not None for reason in reasons]) >= 0.9
+    assert "unfamiliar_audio" in reasons
 
 
 @pytest.fixture
