@@ -25,6 +25,7 @@ def screen(
     rule: Annotated[
         Literal["running", "mean", "max", "vote"], typer.Option(help="How a call's windows are combined.")
     ] = "running",
+    calibration: Annotated[Path | None, typer.Option(help="A site's calibration, from `calibrate`.")] = None,
     device: Device = "auto",
 ) -> None:
     """Screen recordings, one call a file. A broken file is reported and passed over; the exit status is then 1."""
@@ -32,7 +33,7 @@ def screen(
     from ..pipelines.screening.model import open_model
 
     files = find_recordings(paths)
-    screened = screen_files(files, open_model(model, device), channel, rule)
+    screened = screen_files(files, open_model(model, device, calibration=calibration), channel, rule)
     outcomes: Counter[str] = Counter()
     for file in _with_progress(screened, len(files)) if len(files) > 1 else screened:
         _report(file, as_json=as_json)

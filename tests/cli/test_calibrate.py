@@ -55,7 +55,9 @@ def test_a_folder_calibrates_and_copies_count_once(tmp_path):
     done = calibrate(folder, "--data-dir", tmp_path, "--alert-rate", 0.2)
     assert "from 5 callers" in done.stdout
     assert "95% confidence" in done.stdout
-    assert len(list(tmp_path.glob("calibrations/*.json"))) == 1
+    (written,) = tmp_path.glob("calibrations/*.json")
+    screened = CliRunner().invoke(app, ["screen", str(folder / "0.wav"), "--json", "--calibration", str(written)])
+    assert json.loads(screened.stdout)["calibration"] == "site default"
 
 
 def test_a_folder_with_no_store_is_named(tmp_path):
