@@ -38,7 +38,7 @@ class Supervisor:
         self.can_record = False
         self._settings = settings
         self._progress: dict[str, Progress] = {}
-        self._hang_ups: dict[str, Callable[[], None]] = {}
+        self._hang_ups: dict[str, Callable[[Reason | None], None]] = {}
 
     async def start(self) -> None:
         self._count(await self._write(lambda link: leases.take_up(link, self.node, self._settings.lease_seconds)))
@@ -51,7 +51,7 @@ class Supervisor:
         self.publisher.outbox_changed()
         return admitted
 
-    def on_hang_up(self, key: str, hang_up: Callable[[], None]) -> None:
+    def on_hang_up(self, key: str, hang_up: Callable[[Reason | None], None]) -> None:
         """Call back if the call is withdrawn, voided, erased or ended from elsewhere."""
         self._hang_ups[key] = hang_up
 
@@ -85,11 +85,10 @@ class Supervisor:
         await self._hang_up_unwanted()
 
     async def _hang_up_unwanted(self) -> None:
-        watched = list(self._hang_ups.items())
-        wanted = await self.database.read(leases.still_wanted, self.node) if watched else set()
-        for key, hang_up in watched:
-            if key not in wanted:
-                hang_up()
+        watched = dict(self._hang_ups)
+        unwanted = await self.database.read(leases.calls_to_end, self.node, watched) if watched else {}
+        for key in unwanted.keys() & watched.keys():
+            watched[key](unwanted[key])
 
     async def run(self) -> None:
         async with asyncio.TaskGroup() as tasks:

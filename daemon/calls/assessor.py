@@ -19,6 +19,7 @@ from .scorer import Scorer
 # A sender that can be slowed waits at the first; past the second, work is shed.
 BUSY_WINDOWS, MOST_WINDOWS = 16, 32
 TURN_SPACING_SECONDS = 0.05
+ANNULMENTS = (Reason.CONSENT_WITHDRAWN, Reason.VOIDED, Reason.ERASED)
 
 
 class Assessor:
@@ -32,7 +33,7 @@ class Assessor:
         self._room = asyncio.Event()
         self._turn = 0.0
         self._sequence = 1
-        self._alert_sent = False
+        self._alert_sent = self._abandoned = False
         self.listener: Callable[[Event], None] = lambda _: None
 
     @property
@@ -56,6 +57,10 @@ class Assessor:
             self._batcher.hurry()
             self._room.clear()
             await self._room.wait()
+
+    def abandon(self) -> None:
+        """Publish nothing more about the voice, not even of windows that are already queued."""
+        self._abandoned = True
 
     def close(self) -> None:
         self._queue.put_nowait(None)
@@ -82,10 +87,12 @@ class Assessor:
     def result(self, cut_short: Reason | None = None) -> Result:
         known = self._admitted.identity.model_dump(include={"caller", "reference", "synthetic"})
         result = self._screening.result(self._admitted.source.call_id, cut_short).model_copy(update=known)
-        return result.unassessed(cut_short) if cut_short is Reason.CONSENT_WITHDRAWN else result
+        return result.unassessed(cut_short) if cut_short and cut_short in ANNULMENTS else result
 
     async def _record(self, window: Window, job: Job) -> None:
         logits = await job.answer
+        if self._abandoned:
+            return
         if isinstance(logits, Drop):
             self._drop(Dropped(logits, window.seconds))
             return

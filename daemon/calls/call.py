@@ -14,7 +14,7 @@ from .. import metrics
 from ..events import Event
 from ..messages import Admitted
 from ..supervisor import Supervisor
-from .assessor import Assessor
+from .assessor import ANNULMENTS, Assessor
 
 log = logging.getLogger(__name__)
 
@@ -99,11 +99,12 @@ class Call:
         self.end(Reason.BAD_INPUT)
 
     def end(self, reason: Reason | None = None) -> None:
-        """With a reason, the call is not assessable unless an alert stands. Withdrawn consent retracts one."""
+        """With a reason, the call is not assessable unless an alert stands. An annulment retracts one."""
+        if reason in ANNULMENTS:
+            self._reason = reason
+            self._assessor.abandon()
         if not self.is_open:
             return
-        if reason is Reason.CONSENT_WITHDRAWN:
-            self._reason = reason
         if self._reason is None:
             self._assessor.take(self._stream.flush(), can_wait=True)
         self._reason = self._reason or reason or (None if self._has_audio else Reason.NO_AUDIO)

@@ -1,6 +1,7 @@
 """Which nodes are alive, and what becomes of the calls and events of one that is not."""
 
 import time
+from collections.abc import Iterable
 
 from sqlalchemy import ColumnElement, Connection, delete, insert, select, update
 
@@ -40,10 +41,14 @@ def give_up(connection: Connection, node: str) -> None:
     connection.execute(delete(nodes).where(nodes.c.name == node))
 
 
-def still_wanted(connection: Connection, node: str) -> set[str]:
-    """The keys of a node's live calls that nobody has asked to end."""
-    query = select(calls.c.key).where(calls.c.ended_at.is_(None), calls.c.node == node, ~calls.c.hang_up)
-    return set(connection.scalars(query))
+def calls_to_end(connection: Connection, node: str, keys: Iterable[str]) -> dict[str, Reason | None]:
+    """Of a node's calls, those that were asked to end or were ended for it, each with any reason."""
+    live = select(calls.c.key, calls.c.hang_up, calls.c.annulled).where(
+        calls.c.ended_at.is_(None), calls.c.node == node
+    )
+    rows = connection.execute(live).all()
+    taken_over = dict.fromkeys(set(keys) - {row.key for row in rows}, Reason.INTERRUPTED)
+    return taken_over | {row.key: row.annulled and Reason(row.annulled) for row in rows if row.hang_up}
 
 
 def _interrupt(connection: Connection, whose: ColumnElement[bool]) -> list[Ending]:

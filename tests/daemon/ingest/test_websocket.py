@@ -96,6 +96,14 @@ async def test_withdrawing_consent_retracts_the_alert_and_keeps_nothing(daemon):
     assert (result["reason"], result["score"], result["evidence"]) == ("consent_withdrawn", None, {})
 
 
+async def test_the_last_utterance_is_not_scored_once_consent_is_withdrawn_by_http(daemon):
+    async with open_stream(daemon, call_id=(call_id := new_id())) as socket:
+        await socket.send_bytes(LIVELY.speech(3.6).tobytes())
+        await receive_until(socket, "scored")
+        daemon.request("POST", "/v1/calls", {"call_id": call_id, "consent": False})
+        assert kinds(await receive_until(socket, "ended")) == ["ended"]
+
+
 async def test_an_announcement_fills_in_the_start_frame(daemon):
     facts = {"call_id": (call_id := new_id()), "consent": True, "reference": "clinic/7 #+", "caller_id": new_id()}
     assert daemon.request("POST", "/v1/calls", START | facts)[0] == 201
