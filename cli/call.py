@@ -24,6 +24,7 @@ def call(
     caller_id: Annotated[str | None, typer.Option(help="The site's id for the patient.")] = None,
     reference: Annotated[str | None, typer.Option(help="Published with the result.")] = None,
     fast: Annotated[bool, typer.Option("--fast", help="Faster than real time, where the route allows.")] = False,
+    audiosocket_port: Annotated[int | None, typer.Option(help="If the daemon was given it as an option.")] = None,
     channel: Channel = None,
     config: Config = None,
     data_dir: DataDir = None,
@@ -42,7 +43,7 @@ def call(
 
     if via not in PLAYERS:
         raise InputError(f"There is no route '{via}'. Choose from {', '.join(PLAYERS)}.")
-    settings = read_settings(config, data_dir=data_dir, token=token)
+    settings = read_settings(config, data_dir=data_dir, token=token, audiosocket_port=audiosocket_port)
     address = _http_address(url) if url else local_url(settings.host, settings.port, tls=bool(settings.tls_certificate))
     try:
         facts = CallFacts(call_id=str(uuid.uuid4()), consent=True, caller_id=caller_id, reference=reference)

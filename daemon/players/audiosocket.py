@@ -10,7 +10,7 @@ from .playback import Playback, configured, passive
 async def play(playback: Playback) -> None:
     port = configured(playback.settings.audiosocket_port, "audiosocket_port")
     await playback.announce()
-    _, writer = await asyncio.open_connection(playback.host, port)
+    _, writer = await asyncio.open_connection(playback.host_for(playback.settings.audiosocket.host), port)
     with closing(writer):
         writer.write(message(Kind.UUID, uuid.UUID(playback.facts.call_id).bytes))
         async for payload in playback.payloads():

@@ -4,6 +4,7 @@ import asyncio
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable
 from dataclasses import dataclass, field
+from ipaddress import IPv4Address, IPv6Address
 from typing import Any, TypeVar
 
 import av
@@ -39,14 +40,15 @@ class Playback:
     """The daemon's, for routes that need a port or a secret from them."""
 
     @property
-    def host(self) -> str:
-        return URL(self.url).host or ""
-
-    @property
     def stated(self) -> dict[str, str]:
         """The facts as a dialplan would give them: all text. The recording is the tapped leg."""
         given = self.facts.model_dump(exclude_defaults=True) | {"patient": "tapped"}
         return {name: str(value).lower() if isinstance(value, bool) else value for name, value in given.items()}
+
+    def host_for(self, listening: IPv4Address | IPv6Address) -> str:
+        """Where a route's own listener is reached: at its address if it names one, or else beside the HTTP API."""
+        is_named = not (listening.is_unspecified or listening.is_loopback)
+        return str(listening) if is_named else URL(self.url).host or ""
 
     async def packets(self) -> AsyncIterator[Pcm]:
         size, started = samples_in(PACKET_SECONDS), time.monotonic()

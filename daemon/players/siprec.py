@@ -67,7 +67,7 @@ class Dialog:
 async def play(playback: Playback) -> None:
     settings = configured(playback.settings.siprec, "siprec")
     crypto = Crypto("1", "AES_CM_128_HMAC_SHA1_80", secrets.token_bytes(30))
-    reader, writer = await _connect(playback.host, settings)
+    reader, writer = await _connect(playback.host_for(settings.address), settings)
     with closing(writer):
         dialog = Dialog(reader, writer)
         dialog.send("INVITE", 1, _headers(playback, settings), _body(crypto))

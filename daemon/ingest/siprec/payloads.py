@@ -8,7 +8,7 @@ from ....pipelines.audio.codecs import open_codec
 from ....pipelines.audio.decoding import AudioFormat
 
 OPUS_CONFIGURATION_BITS = 0xFC
-LONGEST_SKIP_SECONDS = 0.12
+LONGEST_CONCEALED_SECONDS = 0.1
 
 
 class Codec(NamedTuple):
@@ -44,13 +44,19 @@ class PayloadDecoder:
             return b""
         return b"".join(bytes(frame.planes[0])[: 2 * frame.samples] for frame in frames)
 
-    def skip(self, seconds: float, following: bytes) -> None:
-        """Let Opus age its state over a loss, or the frames after it come out distorted (RFC 6716 3.2.1, 4.4)."""
-        if self.codec is CODECS["opus"] and following and seconds <= LONGEST_SKIP_SECONDS:
-            lost_frame = bytes([following[0] & OPUS_CONFIGURATION_BITS])
-            wanted = round(seconds * self.codec.audio_format.bytes_per_second)
-            while wanted > 0 and (concealed := self.decode(lost_frame)):
-                wanted -= len(concealed)
+    def conceal(self, seconds: float, following: bytes) -> bytes:
+        """Opus's own stand-in for a short loss, or nothing. It is asked for with an empty frame (RFC 6716 3.2.1).
+
+        Without it, the frames after the loss come out distorted too.
+        """
+        if self.codec is not CODECS["opus"] or not following or seconds > LONGEST_CONCEALED_SECONDS:
+            return b""
+        wanted, audio = 2 * round(seconds * self.codec.audio_format.sample_rate), b""
+        while len(audio) < wanted:
+            if not (frame := self.decode(bytes([following[0] & OPUS_CONFIGURATION_BITS]))):
+                return b""
+            audio += frame
+        return audio[:wanted]
 
     def ticks(self, audio: bytes) -> int:
         return len(audio) * self.codec.clock_rate // self.codec.audio_format.bytes_per_second

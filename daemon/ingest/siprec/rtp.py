@@ -19,6 +19,8 @@ from .srtp import Crypto
 BREAK = Gap(0.5)
 LONGEST_GAP_SECONDS = 600
 SHORTEST_GAP_SECONDS = 0.002
+# A codec conceals its own losses best. Beyond this much in about two seconds, the quality gate must see them.
+MOST_HIDDEN_LOSS_SECONDS, LOSS_MEMORY = 0.14, 0.99
 MOST_UNUSABLE = 50
 # Two senders on one port take turns. A transfer's old and new senders overlap for less than this.
 MOST_TURNS, TURN_MEMORY, TURNS_PER_TAKEOVER = 30, 0.98, 10
@@ -32,6 +34,7 @@ class Timeline:
         self._decoder: PayloadDecoder | None = None
         self._due: int | None = None
         self._has_begun = False
+        self._lost_seconds = 0.0
 
     def place(self, packet: RtpPacket) -> Iterator[Signal]:
         if (codec := self.codecs.get(packet.payload_type)) is None:
@@ -41,12 +44,12 @@ class Timeline:
             yield codec.audio_format
         late = math.inf if self._due is None else distance(packet.timestamp, self._due, 32) / codec.clock_rate
         is_gap = SHORTEST_GAP_SECONDS < late < LONGEST_GAP_SECONDS
-        if is_gap:
-            self._decoder.skip(late, packet.payload)
+        concealed = self._decoder.conceal(late, packet.payload) if is_gap else b""
         if not (audio := self._decoder.decode(packet.payload)):
             return
+        self._lost_seconds = self._lost_seconds * LOSS_MEMORY + (late if concealed else 0)
         if is_gap:
-            yield Gap(late)
+            yield concealed if concealed and self._lost_seconds <= MOST_HIDDEN_LOSS_SECONDS else Gap(late)
         elif self._has_begun and abs(late) > BREAK.seconds:
             yield BREAK
         self._due, self._has_begun = packet.timestamp + self._decoder.ticks(audio), True

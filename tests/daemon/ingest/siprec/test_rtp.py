@@ -99,12 +99,20 @@ def test_a_change_of_codec_in_mid_call_is_followed():
     assert [each.encoding for each in signals if isinstance(each, AudioFormat)] == ["mulaw", "alaw"]
 
 
-@pytest.mark.parametrize(("codec", "bytes_per_second"), [("G722", 32_000), ("opus", 96_000)])
-def test_an_empty_or_missing_payload_is_a_gap_and_decoding_goes_on(codec, bytes_per_second):
+@pytest.mark.parametrize(
+    ("codec", "bytes_per_second", "gaps"), [("G722", 32_000, [Gap(0.02), Gap(0.04)]), ("opus", 96_000, [])]
+)
+def test_an_empty_or_missing_payload_keeps_its_length_and_decoding_goes_on(codec, bytes_per_second, gaps):
     stream = packets(voices()[0][:8000], codec)
     signals = receive([*stream[:10], stream[10][:12], *stream[11:20], *stream[22:]])
-    assert [each for each in signals if isinstance(each, Gap)] == [Gap(0.02), Gap(0.04)]
+    assert [each for each in signals if isinstance(each, Gap)] == gaps
     assert seconds_of(signals, bytes_per_second) == pytest.approx(len(stream) / 50)
+
+
+def test_opus_does_not_hide_heavy_loss_from_the_quality_gate():
+    stream = packets(voices()[0], "opus")
+    signals = receive([each for number, each in enumerate(stream) if number % 5 != 4])
+    assert sum(each.seconds for each in signals if isinstance(each, Gap)) > 0.18 * len(stream) / 50
 
 
 @pytest.mark.parametrize("codec", CODECS)
