@@ -84,7 +84,7 @@ def fill(connection: Connection, like: Result, count: int) -> None:
         alerts = [note for note, row in zip(notes, batch, strict=True) if row["alert_stands"]]
         if closed := [note for note in alerts if note["time"] < closed_before]:
             connection.execute(
-                insert(decisions), [note | {"status": "dismissed", "review": note["call_key"]} for note in closed]
+                insert(decisions), [note | {"status": "ruled_out", "review": note["call_key"]} for note in closed]
             )
 
 

@@ -1,5 +1,6 @@
 """How screening is going at this site. Synthetic calls count in none of it."""
 
+import math
 import time
 
 from sqlalchemy import ColumnElement, Connection, case, func, select
@@ -10,11 +11,12 @@ from .reviews import ALERTS, PERSON, STANDS
 from .schema import calls, decisions
 
 RECENT_DAYS = 30
+Z_95 = 1.96
 DAY_SECONDS = 24 * 3600
 
 
 class PredictiveValue(Published, frozen=True):
-    """The share of the people with a recorded diagnosis who had Parkinson's, with its exact 95% interval."""
+    """The share of the people with a recorded diagnosis who had Parkinson's, with its 95% interval."""
 
     value: float
     low: float
@@ -66,7 +68,8 @@ def _recent_calls(connection: Connection) -> dict[Outcome, int]:
 
 
 def _predictive_value(confirmed: int, verified: int) -> PredictiveValue:
-    from ...pipelines.evaluation.intervals import rate  # SciPy's statistics take a second to load
-
-    share = rate([person < confirmed for person in range(verified)], range(verified))
-    return PredictiveValue.model_validate(share.model_dump())
+    """Wilson's interval, which unlike an exact one needs no statistics library in the daemon."""
+    middle = confirmed + Z_95**2 / 2
+    margin = Z_95 * math.sqrt(confirmed * (verified - confirmed) / verified + Z_95**2 / 4)
+    low, high = (round(abs(middle + side * margin) / (verified + Z_95**2), 6) for side in (-1, 1))
+    return PredictiveValue(value=confirmed / verified, low=low, high=high)

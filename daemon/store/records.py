@@ -128,7 +128,8 @@ def history(connection: Connection, caller: str) -> CallerHistory | None:
     latest = [*map(record_of, _newest(connection, MOST_OF_A_CALLER, calls.c.caller == caller))]
     if not latest:
         return None
-    total, aggregate = count(connection, calls.c.caller == caller), with_aggregate(connection, latest[0]).aggregate
+    own_voice = next((call for call in latest if not call.synthetic), latest[0])
+    total, aggregate = count(connection, calls.c.caller == caller), with_aggregate(connection, own_voice).aggregate
     return CallerHistory(caller=caller, calls=latest, total=total, aggregate=aggregate)
 
 

@@ -33,12 +33,16 @@ def remember_baseline(connection: Connection, model_id: str, baseline: Baseline)
 
 
 def with_aggregate(connection: Connection, result: AnyResult) -> AnyResult:
-    """Add the caller's aggregate, over this call and their ended calls with the same model."""
+    """Add the caller's aggregate, over this call and their ended calls with the same model.
+
+    Synthetic calls and real ones never mix.
+    """
     if result.caller is None or (baseline := _baseline(connection, result.model_id)) is None:
         return result
     others = select(calls.c.result).where(
         calls.c.caller == result.caller,
         calls.c.model_id == result.model_id,
+        calls.c.synthetic == result.synthetic,
         calls.c.call_id != result.call_id,
         calls.c.ended_at.is_not(None),
     )

@@ -30,10 +30,11 @@ async def test_repeat_alert_joins_the_review_and_a_diagnosis_moves_the_figures(d
     assert staff.get(f"/v1/details?call_id={first['call_id']}")["review"] == decided
 
 
-async def test_void_retracts_the_alert_and_leaves_the_aggregate(daemon, staff, subscriber):
+async def test_void_retracts_the_alert_and_like_a_synthetic_call_is_not_in_the_aggregate(daemon, staff, subscriber):
     patient = new_id()
     kept, voided = [await place(daemon, audio, caller_id=patient) for audio in (QUIET, ALERTING)]
     call_id = voided["call_id"]
+    await place(daemon, ALERTING, caller_id=patient, synthetic=True)
 
     for cause in ("someone_else_spoke", "other"):
         staff.post("/v1/calls/void", call_id=call_id, cause=cause)

@@ -68,7 +68,7 @@ async def test_patient_completes_the_test_while_staff_watch_review_and_report(wa
     await until(lambda: has_read_enough(before, call_with(staff, reference)))
     await expect(card.locator(".score")).not_to_have_text(first_score)
     await press(phone, "I have finished")
-    await heading(phone, "That is everything. Thank you.")
+    await heading(phone, "You have finished")
     await inspect(phone, tmp_path, "done")
 
     assert {re.search(r'"type": "(\w+)"', frame)[1] for frame in heard} == {"answer", "verdict", "ended"}

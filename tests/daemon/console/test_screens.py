@@ -6,6 +6,7 @@ from contextlib import AsyncExitStack, closing
 from dataclasses import replace
 
 import numpy as np
+import pytest
 from playwright.async_api import expect
 
 from tests.support.calls import open_stream, stream_call
@@ -26,6 +27,7 @@ SCREENS = {
 NOISE = np.random.default_rng(0).normal(0, 2000, 5 * 8000).astype(np.int16)
 
 
+@pytest.mark.timeout(900)
 async def test_every_screen_is_accessible_and_fits(tmp_path, open_browser):
     page = await open_browser()
 

@@ -1,6 +1,7 @@
 """Reviews, site figures, lists and search."""
 
 import pytest
+from scipy.stats import binomtest
 
 from tests.support.stores import add_call, empty_store
 from voxscreen.daemon.store import records, reviews
@@ -88,8 +89,8 @@ async def test_figures_count_people_once_and_leave_out_synthetic_live_and_old_ca
 
     assert (figures.confirmed, figures.ruled_out, figures.unverified) == (1, 2, 2)
     assert figures.recent_calls == {"review": 5, "no_flag": 1, "not_assessable": 0}
-    # Clopper and Pearson's interval for 1 of 3.
-    assert vars(figures.predictive_value) == pytest.approx({"value": 1 / 3, "low": 0.0084, "high": 0.9057}, abs=1e-4)
+    wilson = binomtest(1, 3).proportion_ci(method="wilson")._asdict()
+    assert vars(figures.predictive_value) == pytest.approx({"value": 1 / 3, **wilson}, abs=1e-4)
 
 
 async def test_probe_is_never_shown(store):

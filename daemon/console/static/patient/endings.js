@@ -1,13 +1,13 @@
 import { say, show } from "./screen.js";
 
 const NO_NEWS =
-  "Hearing nothing does not mean that all is well. If your voice or movement worries you, tell your doctor.";
+  "If you hear nothing, that does not prove that all is well. If your voice or movement worries you, tell your doctor.";
 const ASK_AGAIN = "Please ask your clinic for a new link.";
 
 const ENDINGS = {
   finish: [
-    "That is everything. Thank you.",
-    "The measurements have gone to your clinic. You can close this page.",
+    "You have finished",
+    "Thank you. The measurements have gone to your clinic. You can close this page.",
     NO_NEWS,
   ],
   unheard: ["We did not hear enough", "The test has ended without a result. Please tell your clinic.", NO_NEWS],

@@ -48,11 +48,8 @@ export const route = wordsFor({
   asterisk: "Phone (Asterisk)",
   freeswitch: "Phone (FreeSWITCH)",
   jambonz: "Phone (jambonz)",
-  rtp: "Phone (RTP)",
   siprec: "Phone (SIPREC)",
-  telnyx: "Phone (Telnyx)",
   twilio: "Phone (Twilio)",
-  vonage: "Phone (Vonage)",
 });
 
 export const VOID_CAUSES = {

@@ -13,7 +13,9 @@ const { Patient: _, ...COLUMNS } = CALL_COLUMNS;
 
 export async function caller({ query, user }) {
   const [history, site] = await Promise.all([get(`callers/${encodeURIComponent(query.id)}`), get("site")]);
-  const scored = history.calls.filter((call) => call.score != null).reverse();
+  // A practice call filed under a real patient's id is not their voice.
+  const synthetic = history.calls.every((call) => call.synthetic);
+  const scored = history.calls.filter((call) => call.score != null && call.synthetic === synthetic).reverse();
   const actions = user.role === "admin" && eraseButton("patient", { caller: history.caller });
   return page(
     { title: "Patient", heading: format.callerName(history.caller), intro: summary(history), actions },

@@ -61,7 +61,7 @@ function figures(site) {
       tile(
         `Flagged in ${site.recent_days} days`,
         assessed ? format.percent(review / assessed) : "No calls",
-        `${format.number(review)} of ${format.counted(assessed, "assessed call")}. Another ${format.number(not_assessable)} could not be assessed.`,
+        `${format.counted(assessed, "call")} assessed, ${format.number(review)} flagged. ${format.number(not_assessable)} could not be assessed.`,
       ),
     ),
     h("p.hint", "Synthetic calls count in none of these figures, which cannot show how many people were missed."),
