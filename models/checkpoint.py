@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 from typing import Any
 
-from safetensors.torch import load_file, save_file
+from safetensors.torch import load_file, save
 
 from .architectures import build_network
 from .backbones import fetch_backbone
@@ -28,7 +28,7 @@ def save_weights(network: Network, folder: Path, *, with_trunk: bool = True) -> 
         if with_trunk or network.carries_trunk or not name.startswith(TRUNK)
     }
     folder.mkdir(parents=True, exist_ok=True)
-    save_file(tensors, folder / WEIGHTS_FILE)
+    (folder / WEIGHTS_FILE).write_bytes(save(tensors))  # `save_file` would hide it from a daemon's own user
     return file_sha256(folder / WEIGHTS_FILE)
 
 

@@ -103,7 +103,7 @@ class Trainer:
             raise InputError(f"{name}: there are no patients' windows to train on.")
         # The windows themselves name the snapshot, so one from before a change to the cutter is never resumed.
         data = [(audio_hash(window), window.kind, window in validating, *labels) for window, *labels in items]
-        decisive = recipe.model_dump(exclude={"name", "streams", "alert_rate", "folds"})
+        decisive = recipe.model_dump(exclude={"name", "notes", "streams", "alert_rate", "folds"})
         path = self._work_folder / "fits" / f"{fingerprint(decisive, data)}.safetensors"
         return Fit(name, recipe, training, [item for item in items if item.window in validating], path)
 
