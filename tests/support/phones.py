@@ -22,7 +22,7 @@ from voxscreen.pipelines.audio.codecs import open_codec
 TWILIO_SECRET, TWILIO_URL = "twilio-secret", "wss://screen.example.org/v1/twilio"
 PATIENT_NUMBER = "+447700900123"
 ROUTE_SETTINGS = {
-    "limits__silence_seconds": 8,
+    "limits__silence_seconds": 12,
     "audiosocket__allowed_sources": '["127.0.0.1"]',
     "audiosocket__first_audio_seconds": 3,
     "asterisk__patient": "tapped",

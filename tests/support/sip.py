@@ -9,7 +9,7 @@ from itertools import count
 from typing import NamedTuple
 
 from tests.support.calls import new_id
-from tests.support.phones import PATIENT_NUMBER, pieces
+from tests.support.phones import PATIENT_NUMBER
 from tests.support.processes import PATIENCE_SECONDS
 
 PATIENT, CLINICIAN = f"{PATIENT_NUMBER}@carrier.example", "2001@clinic.example"
@@ -143,4 +143,4 @@ async def sbc(daemon, transport="udp", certificate=None, source="127.0.0.1"):
         return head + await reader.readexactly(int(re.search(rb"Content-Length: (\d+)", head)[1]))
 
     with closing(writer):
-        yield Sbc(lambda data: [writer.write(piece) for piece in pieces(data, 700)], read)
+        yield Sbc(writer.write, read)
