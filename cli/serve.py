@@ -59,7 +59,6 @@ async def _demonstrate(settings: "Settings", serving: "Serving") -> None:
     from ..daemon.demo import demonstrate
 
     typer.echo("\nPlacing one call with a synthetic voice. It is nobody's, so its score means nothing.")
-    async for topic, body in demonstrate(serving, settings.site):
-        typer.echo(f"{topic} {body}")
+    await demonstrate(serving, settings, lambda topic, body: typer.echo(f"{topic} {body}"))
     typer.echo("\nStill serving; Ctrl-C stops.")
     _show_login(settings, serving)

@@ -114,8 +114,12 @@ class Settings(BaseSettings):
     @classmethod
     def _names_a_broker(cls, url: SecretStr | None) -> SecretStr | None:
         if url:
-            parts = urlsplit(url.get_secret_value())
-            if parts.scheme not in {"mqtt", "mqtts"} or not parts.hostname or parts.port == 0:
+            try:
+                parts = urlsplit(url.get_secret_value())
+                is_sound = bool(parts.scheme in {"mqtt", "mqtts"} and parts.hostname and parts.port != 0)
+            except ValueError:  # its message would quote the part of a password that it took for the port
+                is_sound = False
+            if not is_sound:
                 raise ValueError("must look like mqtt://host:1883 or mqtts://user:password@host:8883")
         return url
 
@@ -128,6 +132,8 @@ class Settings(BaseSettings):
         broker = urlsplit(self.mqtt_url.get_secret_value() if self.mqtt_url else "")
         if broker.scheme == "mqtt" and not (is_loopback(broker.hostname or "") or self.mqtt_tls_at_proxy):
             raise ValueError("mqtt_url is beyond loopback: use mqtts://, or set mqtt_tls_at_proxy")
+        if broker.scheme != "mqtts" and (self.mqtt_ca_file or self.mqtt_certificate):
+            raise ValueError("mqtt_ca_file and mqtt_certificate need an mqtts:// mqtt_url")
         scoring = urlsplit(str(self.scoring_url or ""))
         if scoring.scheme == "http" and not (is_loopback(scoring.hostname or "") or self.scoring_tls_at_proxy):
             raise ValueError("scoring_url is beyond loopback: use https://, or set scoring_tls_at_proxy")

@@ -1,10 +1,13 @@
 """Every Prometheus metric. No label ever holds anything about a call or a caller."""
 
-from prometheus_client import Counter, Gauge, Histogram
+from typing import get_args
+
+from prometheus_client import Counter, Gauge, Histogram, disable_created_metrics
 
 from ..pipelines.audio.gate import Drop
 from ..pipelines.audio.settings import Kind
-from ..pipelines.screening.results import Outcome
+from ..pipelines.screening.results import Outcome, Reason
+from .messages import RefusalReason
 
 SECONDS = (0.001, 0.005, 0.01, 0.025, 0.05, 0.075, 0.1, 0.125, 0.15, 0.2, 0.25, 0.5, 1, 2.5, 5, 10)
 SIZES = (1, 2, 4, 8, 16, 32, 64, 128, 256)
@@ -25,6 +28,7 @@ BATCH_SIZE = Histogram("voxscreen_batch_size", "Windows scored together.", bucke
 INFERENCE = Histogram("voxscreen_inference_seconds", "Scoring one batch.", buckets=SECONDS)
 LATENCY = Histogram("voxscreen_event_latency_seconds", "From a window's end to its event.", buckets=SECONDS)
 LOOP_LAG = Histogram("voxscreen_loop_lag_seconds", "How late the event loop runs a timer.", buckets=SECONDS)
+TASKS = Gauge("voxscreen_tasks", "Tasks on the event loop. It follows the live calls.", multiprocess_mode="livesum")
 
 BROKER_CONNECTED = Gauge("voxscreen_broker_connected", "1 while connected to MQTT.", multiprocess_mode="livemin")
 OUTBOX_EVENTS = Gauge("voxscreen_outbox_events", "Events not yet delivered.", multiprocess_mode="livesum")
@@ -35,6 +39,7 @@ PROBES = Counter("voxscreen_probes", "Synthetic self-test calls. No other count 
 PROBE_PASSED_AT = Gauge(
     "voxscreen_probe_passed_timestamp_seconds", "The last pass, or else the start.", multiprocess_mode="livemin"
 )
+RELOADS = Counter("voxscreen_reloads", "Attempts to take up a checkpoint or calibration on SIGHUP.", ["result"])
 MODEL = Gauge(
     "voxscreen_model_info",
     "1 for the model that new calls get.",
@@ -45,7 +50,16 @@ CALIBRATED_RATE = Gauge(
     "voxscreen_calibrated_alert_rate", "The share of controls expected to alert.", multiprocess_mode="livemax"
 )
 
+disable_created_metrics()  # type: ignore[no-untyped-call]
 # A series that appears only with its first event hides that event from rate().
-for counter, labels in ((CALLS, Outcome), (VOICE, Kind), (DROPPED, Drop)):
+for counter, labels in (
+    (CALLS, Outcome),
+    (CALLS_REFUSED, get_args(RefusalReason)),
+    (NOT_ASSESSABLE, (*Reason, *Drop)),
+    (VOICE, Kind),
+    (DROPPED, Drop),
+    (PROBES, ("passed", "failed")),
+    (RELOADS, ("done", "failed")),
+):
     for label in labels:
         counter.labels(label)

@@ -10,6 +10,8 @@ from contextlib import aclosing, asynccontextmanager, closing, suppress
 from aiohttp import web
 
 from ..config.settings import Settings
+from ..models.errors import InputError
+from . import metrics
 from .api.app import build_app
 from .calls.batcher import Batcher
 from .calls.serving import ModelLoader, ServedModel
@@ -53,9 +55,12 @@ class Node:
             with closing(Database(self._folder.database_url)) as database:
                 pseudonyms = Pseudonyms(self._folder.pseudonym_key)
                 await database.migrate()
-                await database.write(pseudonyms.check_store)
                 publisher = Publisher(self._broker, database, settings.site, self._name)
-                await self._serve(Supervisor(settings, self._name, database, pseudonyms, publisher), on_ready)
+                try:
+                    await database.write(pseudonyms.check_store)
+                    await self._serve(Supervisor(settings, self._name, database, pseudonyms, publisher), on_ready)
+                except StoreUnavailableError as error:  # only while starting; later, the node waits for the store
+                    raise InputError(f"Cannot write to the store: {error}") from error
                 with suppress(StoreUnavailableError):
                     await database.write(leases.give_up, self._name)
 
@@ -108,9 +113,12 @@ class Node:
             self._reload.clear()
             try:
                 model = await self._load_model(switchboard.supervisor.database)
-            except Exception:
-                log.exception("The model was not reloaded; the present one stays")
+            except Exception as error:
+                is_a_bug = not isinstance(error, InputError | OSError | StoreUnavailableError)
+                log.error("The model was not reloaded; the present one stays: %s", error, exc_info=is_a_bug)  # noqa: TRY400
+                metrics.RELOADS.labels("failed").inc()
             else:
                 switchboard.model.advertise(current=False)
                 switchboard.model = model
                 model.advertise(current=True)
+                metrics.RELOADS.labels("done").inc()

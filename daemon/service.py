@@ -1,17 +1,22 @@
 """The whole daemon: its data folder, its broker, and its node or workers."""
 
 import asyncio
+import logging
 import os
 import resource
+import signal
 from collections.abc import Awaitable, Callable
 from contextlib import AsyncExitStack
 from dataclasses import dataclass, replace
 
 from ..config.addresses import local_url
 from ..config.settings import Settings
+from ..models.errors import InputError
 from .data_folder import DataFolder
 from .logs import start_logging
 from .mqtt.connection import BrokerAddress
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -25,6 +30,7 @@ class Serving:
 
 
 async def serve(settings: Settings, when_ready: Callable[[Serving], Awaitable[None]]) -> None:
+    signal.signal(signal.SIGHUP, signal.SIG_IGN)  # until there is a model to replace
     start_logging(settings.log_level)
     os.umask(0o077)
     # Each call holds a socket, and the usual soft limit is 1,024.
@@ -43,7 +49,7 @@ async def serve(settings: Settings, when_ready: Callable[[Serving], Awaitable[No
 
         def on_ready(port: int) -> None:
             url = local_url(settings.host, port, tls=settings.tls_certificate is not None)
-            stack.callback(asyncio.ensure_future(when_ready(Serving(url, folder, for_subscribers))).cancel)
+            stack.callback(asyncio.create_task(_logged(when_ready(Serving(url, folder, for_subscribers)))).cancel)
 
         if settings.workers > 1:
             from .workers import Workers
@@ -53,3 +59,13 @@ async def serve(settings: Settings, when_ready: Callable[[Serving], Awaitable[No
             from .node import Node
 
             await Node(settings, folder.node, broker).run(on_ready)
+
+
+async def _logged(extra: Awaitable[None]) -> None:
+    """What is done once ready is no reason to stop serving."""
+    try:
+        await extra
+    except InputError as error:
+        log.error("%s", error)  # noqa: TRY400
+    except Exception:
+        log.exception("The daemon is serving, but what was to follow its start failed")

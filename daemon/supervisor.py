@@ -39,14 +39,24 @@ class Supervisor:
         self._settings = settings
         self._progress: dict[str, Progress] = {}
         self._hang_ups: dict[str, Callable[[Reason | None], None]] = {}
+        self._unowned: set[str] = set()
 
     async def start(self) -> None:
         self._count(await self._write(lambda link: leases.take_up(link, self.node, self._settings.lease_seconds)))
 
     async def admit(self, request: Admit) -> Admitted:
+        written: list[str] = []
+
+        def write(connection: Connection) -> Admitted:
+            admitted = ledger.admit(connection, request, self._settings.site, self.node)
+            written.append(admitted.source.key)
+            return admitted
+
         try:
-            admitted = await self._write(lambda link: ledger.admit(link, request, self._settings.site, self.node))
+            admitted = await self._write(write)
         except StoreUnavailableError as error:
+            # A commit can succeed and its answer be lost. Subscribers then see the call start, and need its end.
+            self._unowned.update(written)
             raise CallRefusedError("unready", "The store cannot record calls just now.") from error
         self.publisher.outbox_changed()
         return admitted
@@ -96,6 +106,7 @@ class Supervisor:
             tasks.create_task(_every(self._settings.lease_seconds / RENEWALS_PER_LEASE, self._renew))
 
     async def _tick(self) -> None:
+        metrics.TASKS.set(len(asyncio.all_tasks()))
         count, oldest = await self.database.read(outbox.backlog, self.node)
         metrics.OUTBOX_EVENTS.set(count)
         metrics.OUTBOX_AGE.set(time.time() - oldest if oldest else 0)
@@ -108,6 +119,9 @@ class Supervisor:
 
     async def _renew(self) -> None:
         self._count(await self._write(lambda link: leases.renew(link, self.node, self._settings.lease_seconds)))
+        if keys := set(self._unowned):
+            self._count(await self._write(lambda link: leases.abandon(link, keys)))
+            self._unowned -= keys
 
     async def _persist(self, work: Callable[[Connection], Answer]) -> Answer:
         """An alert or an ending waits for as long as the store is away."""
@@ -124,6 +138,8 @@ class Supervisor:
                 log.error("The store takes no writes, so new calls are refused: %s", error)  # noqa: TRY400
             self._set_can_record(can_record=False)
             raise
+        if not self.can_record:
+            log.info("The store takes writes")
         self._set_can_record(can_record=True)
         return answer
 

@@ -1,15 +1,43 @@
 import ssl
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from ..config.settings import Settings
 from ..models.errors import InputError
+
+# Given none, OpenSSL would ask the terminal for an encrypted key's password.
+NO_PASSWORD = ""
 
 
 def server_tls(settings: Settings) -> ssl.SSLContext | None:
     if settings.tls_certificate is None:
         return None
     context = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
-    try:
-        context.load_cert_chain(settings.tls_certificate, settings.tls_key)
-    except ssl.SSLError as error:
-        raise InputError(f"tls_certificate and tls_key are not a matching pair in PEM: {error}") from error
+    with _reading("tls_certificate and tls_key must be a matching pair in PEM, with no password"):
+        context.load_cert_chain(settings.tls_certificate, settings.tls_key, NO_PASSWORD)
     return context
+
+
+def broker_tls(settings: Settings) -> ssl.SSLContext:
+    with _reading("mqtt_ca_file must hold certificates in PEM"):
+        context = ssl.create_default_context(cafile=settings.mqtt_ca_file)
+    if settings.mqtt_certificate:
+        with _reading("mqtt_certificate and mqtt_key must be a matching pair in PEM, with no password"):
+            context.load_cert_chain(settings.mqtt_certificate, settings.mqtt_key, NO_PASSWORD)
+    return context
+
+
+def trusting_own_certificate(settings: Settings) -> ssl.SSLContext:
+    """For the daemon to call itself, at a local address that its certificate need not name."""
+    context = ssl.create_default_context(cafile=settings.tls_certificate)
+    context.check_hostname = False
+    context.verify_flags |= ssl.VERIFY_X509_PARTIAL_CHAIN
+    return context
+
+
+@contextmanager
+def _reading(requirement: str) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise InputError(f"{requirement}: {error}") from error

@@ -85,6 +85,8 @@ class Workers:
 
     def _note_start(self, index: int, failure: str | None, on_ready: Callable[[int], None]) -> None:
         if index in self._ready or self._stopping:
+            if failure and not self._stopping:
+                log.error("Worker %d did not start: %s", index, failure)
             return
         if failure:
             raise InputError(failure)

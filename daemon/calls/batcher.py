@@ -19,6 +19,8 @@ from .scorer import Scorer
 log = logging.getLogger(__name__)
 
 TIMER_RESOLUTION = 0.002
+# A device that hangs must not keep its calls from ending.
+LONGEST_BATCH_SECONDS = 90
 
 
 @dataclass(eq=False, slots=True)
@@ -96,7 +98,8 @@ class Batcher:
     async def _score(self, batch: Sequence[Job]) -> None:
         started = time.monotonic()
         try:
-            rows = await batch[0].scorer.score(np.stack([job.samples for job in batch]))
+            async with asyncio.timeout(LONGEST_BATCH_SECONDS):
+                rows = await batch[0].scorer.score(np.stack([job.samples for job in batch]))
         except Exception:
             log.exception("The model failed on a batch of %d", len(batch))
             rows = np.full((len(batch), 1), np.nan, np.float32)

@@ -49,6 +49,11 @@ class Call:
         """Of audio, or of the clock if that is more."""
         return max(self._stream.cutter.position / SAMPLE_RATE, time.monotonic() - self.started_at)
 
+    @property
+    def is_held_up(self) -> bool:
+        """By the model or the store. The sender's silence is then not its own."""
+        return self._assessor.is_busy
+
     def listen(self, listener: Callable[[Event], None]) -> None:
         """Be told each of the call's events after `started`."""
         self._assessor.listener = listener

@@ -77,10 +77,8 @@ class Switchboard:
             await asyncio.sleep(WATCH_SECONDS)
             now = time.monotonic()
             metrics.LOOP_LAG.observe(max(now - due, 0))
-            heard = {
-                call: heard[call] if call in heard and heard[call][0] == call.packets else (call.packets, now)
-                for call in self._calls
-            }
+            quiet = {call: last for call, last in heard.items() if last[0] == call.packets and not call.is_held_up}
+            heard = {call: quiet.get(call, (call.packets, now)) for call in self._calls}
             for call, (_, since) in heard.items():
                 if call.is_open and (now - since > limits.silence_seconds or call.seconds > limits.call_seconds):
                     limit = "call_seconds" if call.seconds > limits.call_seconds else "silence_seconds"

@@ -9,6 +9,7 @@ from urllib.parse import unquote, urlsplit
 import aiomqtt
 
 from ...config.settings import Settings
+from ..tls import broker_tls
 
 KEEPALIVE_SECONDS = 10
 TIMEOUT_SECONDS = 10
@@ -25,11 +26,8 @@ class BrokerAddress:
 
     @classmethod
     def configured(cls, settings: Settings) -> Self:
-        parts, tls = urlsplit(settings.mqtt_url.get_secret_value() if settings.mqtt_url else ""), None
-        if parts.scheme == "mqtts":
-            tls = ssl.create_default_context(cafile=settings.mqtt_ca_file)
-            if settings.mqtt_certificate:
-                tls.load_cert_chain(settings.mqtt_certificate, settings.mqtt_key)
+        parts = urlsplit(settings.mqtt_url.get_secret_value() if settings.mqtt_url else "")
+        tls = broker_tls(settings) if parts.scheme == "mqtts" else None
         username, password = (part and unquote(part) for part in (parts.username, parts.password))
         return cls(parts.hostname or "", parts.port or (8883 if tls else 1883), username, password, tls)
 

@@ -1,7 +1,9 @@
 """Runs transactions off the event loop, on SQLite or PostgreSQL."""
 
 import asyncio
+import os
 import sqlite3
+import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -11,8 +13,9 @@ from alembic import command
 from alembic.config import Config
 from alembic.util import CommandError
 from sqlalchemy import URL, Connection, Engine, create_engine, event, make_url
-from sqlalchemy.exc import ArgumentError, DBAPIError
+from sqlalchemy.exc import ArgumentError, DBAPIError, OperationalError
 
+from ...config.addresses import is_loopback
 from ...models.errors import InputError
 
 Arguments = ParamSpec("Arguments")
@@ -34,6 +37,7 @@ class Database:
         self._engine = _create_engine(url)
         self._writer = ThreadPoolExecutor(1, "store-writer")
         self._readers = ThreadPoolExecutor(READERS, "store-reader")
+        self._failed_at, self._failure = 0.0, ""
 
     async def write(
         self,
@@ -74,13 +78,20 @@ class Database:
         self._engine.dispose()
 
     async def _run(self, threads: ThreadPoolExecutor, work: Callable[[Connection], Answer]) -> Answer:
+        queued_at = time.monotonic()
+
         def transact() -> Answer:
+            # Or each write that queued behind a lock would sit out a wait of its own, one after the other.
+            if threads is self._writer and queued_at < self._failed_at:
+                raise StoreUnavailableError(self._failure)
             try:
                 with self._engine.begin() as connection:
                     return work(connection)
             except DBAPIError as error:
-                # Only the first line: the rest may quote a row.
-                raise StoreUnavailableError(str(error.orig).partition("\n")[0]) from None
+                failure = str(error.orig).partition("\n")[0]  # the rest may quote a row
+                if isinstance(error, OperationalError):
+                    self._failed_at, self._failure = time.monotonic(), failure
+                raise StoreUnavailableError(failure) from None
 
         return await asyncio.get_running_loop().run_in_executor(threads, transact)
 
@@ -110,10 +121,18 @@ def _postgresql(url: URL) -> Engine:
     # A node that freezes during its turn must not hold up the others.
     limits = f"-c lock_timeout={LOCK_WAIT_SECONDS}s -c idle_in_transaction_session_timeout={2 * LOCK_WAIT_SECONDS}s"
     options = {"connect_timeout": LOCK_WAIT_SECONDS, "tcp_user_timeout": 2000 * LOCK_WAIT_SECONDS, "options": limits}
+    url = url.set(drivername="postgresql+psycopg").update_query_dict(_tls_options(url))
     try:
         return create_engine(url, hide_parameters=True, pool_pre_ping=True, connect_args=options)
     except ImportError as error:
         raise InputError("PostgreSQL needs voxscreen's `postgres` extra.") from error
+
+
+def _tls_options(url: URL) -> dict[str, str]:
+    """Left to itself, libpq checks no certificate and falls back to plain text."""
+    named = url.normalized_query.get("host") or [url.host or os.environ.get("PGHOST") or "localhost"]
+    is_local = all(host.startswith("/") or is_loopback(host) for host in named)
+    return {} if is_local or "sslmode" in url.query else {"sslmode": "verify-full"}
 
 
 def _upgrade(connection: Connection) -> None:

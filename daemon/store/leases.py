@@ -1,9 +1,9 @@
 """Which nodes are alive, and what becomes of the calls and events of one that is not."""
 
 import time
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
-from sqlalchemy import ColumnElement, Connection, delete, insert, select, update
+from sqlalchemy import ColumnElement, Connection, delete, func, insert, select, update
 
 from ...pipelines.screening.results import Outcome, Reason
 from ..messages import Progress
@@ -23,12 +23,13 @@ def take_up(connection: Connection, node: str, seconds: float) -> list[Ending]:
 
 def renew(connection: Connection, node: str, seconds: float) -> list[Ending]:
     """Extend a node's lease, and take over from the nodes whose leases have run out."""
-    now = time.time()
+    now = _shared_time(connection)
     previous = connection.scalar(delete(nodes).where(nodes.c.name == node).returning(nodes.c.lease_until))
     connection.execute(insert(nodes).values(name=node, lease_until=now + seconds))
-    if previous is not None and previous < now + seconds / 3:
-        # This node could not reach the store for a while. Perhaps nobody could, so the others get time too.
-        connection.execute(update(nodes).where(nodes.c.lease_until < now + seconds).values(lease_until=now + seconds))
+    if previous is None or previous < now + seconds / 3:
+        # This node has not reached the store for a while. Perhaps nobody could, so the others get time too.
+        grace = now + seconds / 2
+        connection.execute(update(nodes).where(nodes.c.lease_until < grace).values(lease_until=grace))
     connection.execute(delete(nodes).where(nodes.c.lease_until < now))
     alive = select(nodes.c.name)
     endings = _interrupt(connection, calls.c.node.not_in(alive))
@@ -41,6 +42,11 @@ def give_up(connection: Connection, node: str) -> None:
     connection.execute(delete(nodes).where(nodes.c.name == node))
 
 
+def abandon(connection: Connection, keys: Collection[str]) -> list[Ending]:
+    """End any of these calls that the store holds as live."""
+    return _interrupt(connection, calls.c.key.in_(keys))
+
+
 def calls_to_end(connection: Connection, node: str, keys: Iterable[str]) -> dict[str, Reason | None]:
     """Of a node's calls, those that were asked to end or were ended for it, each with any reason."""
     live = select(calls.c.key, calls.c.hang_up, calls.c.annulled).where(
@@ -49,6 +55,13 @@ def calls_to_end(connection: Connection, node: str, keys: Iterable[str]) -> dict
     rows = connection.execute(live).all()
     taken_over = dict.fromkeys(set(keys) - {row.key for row in rows}, Reason.INTERRUPTED)
     return taken_over | {row.key: row.annulled and Reason(row.annulled) for row in rows if row.hang_up}
+
+
+def _shared_time(connection: Connection) -> float:
+    """The database's clock, so that a machine whose own runs ahead does not take the others for dead."""
+    if connection.dialect.name == "sqlite":
+        return time.time()
+    return float(connection.execute(select(func.date_part("epoch", func.clock_timestamp()))).scalar_one())
 
 
 def _interrupt(connection: Connection, whose: ColumnElement[bool]) -> list[Ending]:
