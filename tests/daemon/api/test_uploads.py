@@ -71,15 +71,17 @@ async def test_uploads_are_limited_in_size_and_number_and_open_no_file(tmp_path,
         body, headers = form(facts=b"{}", audio=bytes(2 << 20))
         lines = {"Host": "localhost", "Content-Length": len(body), **headers, **staff.headers}
         head = "POST /v1/uploads HTTP/1.1\r\n" + "".join(f"{name}: {value}\r\n" for name, value in lines.items())
-        stalled = [(await asyncio.open_connection("127.0.0.1", daemon.port))[1] for _ in range(2)]
-        for writer in stalled:
+        stalled = [await asyncio.open_connection("127.0.0.1", daemon.port) for _ in range(3)]
+        for _, writer in stalled:
             writer.write(f"{head}\r\n".encode() + body[:-100])
             await writer.drain()
-        await asyncio.to_thread(eventually, lambda: staff.upload(b"")[0] == 429)
+        replies = [asyncio.create_task(reader.readline()) for reader, _ in stalled]
+        assert b" 429 " in await next(asyncio.as_completed(replies))
         assert open_files(daemon) <= files_before
 
-        for writer in stalled:
+        for _, writer in stalled:
             writer.close()
+        await asyncio.wait(replies)
         await asyncio.to_thread(eventually, lambda: staff.upload(b"")[0] == 400)
         assert staff.upload(wav(QUIET), consent=True)[0] == 201
     assert "Traceback" not in daemon.log
