@@ -36,7 +36,8 @@ def load_weights(spec: NetworkSpec, folder: Path, sha256: str) -> Network:
     path = folder / WEIGHTS_FILE
     if not path.is_file() or file_sha256(path) != sha256:
         raise InputError(f"{path} is missing or is not the file that its manifest describes.")
-    tensors = load_file(path)
+    # A front end is always built from its settings, whatever a file holds of it.
+    tensors = {name: tensor for name, tensor in load_file(path).items() if not name.startswith("frontend.")}
     network = build_network(spec)
     if spec.backbone and not any(name.startswith(TRUNK) for name in tensors):
         network.load_backbone(fetch_backbone(spec.backbone).weights)

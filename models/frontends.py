@@ -31,8 +31,12 @@ class Spectrum:
 
 
 def resampler(sample_rate: int) -> nn.Module:
+    if sample_rate == SAMPLE_RATE:
+        return nn.Identity()
     with torch.device("cpu"):  # torchaudio cannot build on the meta device, where parameters are counted
-        module: nn.Module = nn.Identity() if sample_rate == SAMPLE_RATE else Resample(SAMPLE_RATE, sample_rate)
+        module: nn.Module = Resample(SAMPLE_RATE, sample_rate)
+    # Kept out of checkpoints: rounded to half precision, it would leak differently into the empty upper bands.
+    module.register_buffer("kernel", module.get_buffer("kernel"), persistent=False)
     return module
 
 

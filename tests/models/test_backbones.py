@@ -177,6 +177,13 @@ def test_truncated_file_is_named(tmp_path):
         fetch_backbone(Backbone(source=str(tmp_path)))
 
 
+def test_loaded_front_end_is_exactly_the_trained_one(tmp_path):
+    spec, waveform = NetworkSpec(architecture="vit", options=SMALL_OPTIONS["vit"]), torch.randn(1, 8000)
+    network = build_network(spec)
+    loaded = load_weights(spec, tmp_path, save_weights(network, tmp_path))
+    assert torch.equal(loaded.frontend(waveform), network.frontend(waveform))
+
+
 def test_weights_that_are_not_the_manifests_are_refused(tmp_path):
     spec = NetworkSpec(architecture="fbdnn")
     sha256 = save_weights(build_network(spec), tmp_path)
