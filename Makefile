@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 PACKAGES := cli config daemon models pipelines
 # Debian packages that the tests run against.
-TEST_PROGRAMS := asterisk-moh-opsound-wav chromium ffmpeg mosquitto sip-tester
+TEST_PROGRAMS := asterisk-moh-opsound-wav chromium ffmpeg iproute2 mosquitto openssl postgresql prometheus sip-tester
 
 SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
 apt_install = $(SUDO) apt-get update -qq && \
@@ -44,5 +44,5 @@ $(BIN)/pip:
 	touch $@
 
 .venv/installed-dev: .venv/installed
-	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]'
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev,postgres,ray]'
 	touch $@

@@ -121,6 +121,9 @@ class Daemon(Process):
 
     def start(self):
         self.launch()
+        return self.await_start()
+
+    def await_start(self):
         eventually(lambda: "Log in:" in self.output or self.process.poll() is not None, "the daemon")
         assert self.process.poll() is None, self.log
         return self

@@ -71,3 +71,11 @@ async def test_a_failing_model_costs_only_its_batch():
     async with scored([job(scorer, -1), job(scorer, 99, length=9), job(scorer, 5, length=9)]) as answers:
         assert answers[:2] == [Drop.MODEL_ERROR, Drop.MODEL_ERROR]
         assert answers[2][0] == 5
+
+
+async def test_a_model_that_hangs_is_given_up_on(monkeypatch):
+    monkeypatch.setattr("voxscreen.daemon.calls.batcher.LONGEST_BATCH_SECONDS", 0.01)
+    scorer = EchoScorer()
+    scorer.score = lambda _: asyncio.Event().wait()
+    async with scored([job(scorer, 1, can_wait=True)]) as answers:
+        assert answers == [Drop.MODEL_ERROR]
