@@ -8,12 +8,18 @@ def check_config(config: Config = None) -> None:
     """Check the settings, the TLS files, the checkpoint and the site's calibration, without starting anything."""
     settings = read_settings(config)
 
+    from ..config.loading import unknown_names
     from ..daemon.calls.serving import with_site_calibration
     from ..daemon.mqtt.connection import BrokerAddress
+    from ..daemon.store.database import Database
     from ..daemon.tls import server_tls
     from ..pipelines.screening.model import open_model
 
+    for name in unknown_names():
+        typer.echo(f"Warning: {name} is not a setting, and is ignored.", err=True)
     server_tls(settings)
+    if settings.database_url:
+        Database(settings.database_url.get_secret_value()).close()
     if settings.mqtt_url:
         BrokerAddress.configured(settings)
     manifest = with_site_calibration(open_model(settings.model, "cpu", "fp32").manifest, settings)

@@ -17,6 +17,10 @@ from pydantic_settings import (
 from .problems import explain
 from .settings import Settings
 
+PREFIX = "VOXSCREEN_"
+# These say where settings or test data are, and are not settings themselves.
+POINTERS = {"config", "corpora", "secrets_dir"}
+
 
 def load_settings(path: Path | None = None, **options: Any) -> Settings:  # noqa: ANN401
     """Raises ValueError, naming the wrong key. Options that are None are not given."""
@@ -35,9 +39,8 @@ def load_settings(path: Path | None = None, **options: Any) -> Settings:  # noqa
             dotenv_settings: PydanticBaseSettingsSource,  # noqa: ARG003
             file_secret_settings: PydanticBaseSettingsSource,
         ) -> tuple[PydanticBaseSettingsSource, ...]:
-            folder = os.environ.get("VOXSCREEN_SECRETS_DIR") or None
             secrets = NestedSecretsSettingsSource(
-                file_secret_settings, secrets_dir=folder, secrets_dir_missing="error", secrets_prefix=""
+                file_secret_settings, secrets_dir=_secrets_folder(), secrets_dir_missing="error", secrets_prefix=""
             )
             return init_settings, env_settings, secrets, InitSettingsSource(settings_cls, from_file)
 
@@ -48,3 +51,17 @@ def load_settings(path: Path | None = None, **options: Any) -> Settings:  # noqa
     except SettingsError as error:
         raise ValueError(f"Wrong settings: {error}") from None
     return Settings.model_construct(**dict(gathered))  # a local class could not be sent to workers
+
+
+def unknown_names() -> list[str]:
+    """Variables and secret files that match no setting. Loading passes over them, since others may have set them."""
+    folder = _secrets_folder()
+    files = [path for path in Path(folder).iterdir() if not path.name.startswith(".")] if folder else []
+    keys = {name: name[len(PREFIX) :] for name in os.environ if name.upper().startswith(PREFIX)}
+    keys |= {str(path): path.name for path in files}
+    known = Settings.model_fields.keys() | POINTERS
+    return sorted(name for name, key in keys.items() if key.lower().partition("__")[0] not in known)
+
+
+def _secrets_folder() -> str | None:
+    return os.environ.get(f"{PREFIX}SECRETS_DIR") or None
