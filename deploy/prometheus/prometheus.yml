@@ -1,0 +1,11 @@
+global:
+  scrape_interval: 15s
+  evaluation_interval: 15s
+
+rule_files: [rules.yml]
+
+# The rules and the dashboard expect this job name, and every node of one site under it.
+scrape_configs:
+  - job_name: voxscreen
+    static_configs:
+      - targets: ["voxscreen:8750"]
