@@ -4,6 +4,8 @@ import json
 import logging
 from datetime import UTC, datetime
 
+from aiohttp.http import HttpProcessingError
+
 # At their own lower levels these log addresses, payloads or SQL parameters.
 QUIET_LIBRARIES = ("aioice", "aiortc", "alembic", "amqtt", "mqtt", "sqlalchemy", "transitions")
 
@@ -16,7 +18,10 @@ class JsonFormatter(logging.Formatter):
             "logger": record.name,
             "message": record.getMessage(),
         }
-        if record.exc_info:
+        if record.exc_info and isinstance(error := record.exc_info[1], HttpProcessingError):
+            # Its text quotes the request, where a phone system may have put a patient's id or a token.
+            line["message"] = f"Refused a malformed HTTP request: {type(error).__name__}"
+        elif record.exc_info:
             line["traceback"] = self.formatException(record.exc_info)
         return json.dumps(line)
 

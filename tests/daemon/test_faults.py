@@ -134,16 +134,18 @@ async def test_a_store_that_takes_no_writes_refuses_new_calls_and_loses_no_live_
 ):
     (disk := tmp_path / "data").mkdir()
     prefix = unshared("--mount", f"mount -t tmpfs -o size=8m tmpfs '{disk}'") if fault is full else ()
-    with Daemon(tmp_path, prefix=prefix, mqtt_url=mosquitto.url, lease_seconds=3) as daemon:
+    with Daemon(tmp_path, prefix=prefix, mqtt_url=mosquitto.url, lease_seconds=3, limits__silence_seconds=3) as daemon:
         async with live_call(daemon) as (alerting, first), live_call(daemon) as (quiet, second):
             with fault(daemon):
-                ending = asyncio.gather(finish(first, ALERTING), finish(second, QUIET))
+                ending = asyncio.gather(finish(first, ALERTING * 6), finish(second, QUIET))
                 await asyncio.to_thread(await_readiness, daemon, 503)
                 assert await refusal(daemon) == "The store cannot record calls just now."
                 await asyncio.to_thread(eventually, lambda: daemon.metric("voxscreen_voice_seconds_total") > 12)
                 assert daemon.request("GET", "/healthz")[0] == 200
                 assert daemon.metric("voxscreen_store_writable") == daemon.metric("voxscreen_calls_total") == 0
-            assert [result["outcome"] for result in await ending] == ["review", "no_flag"]
+            held_up, short = await ending
+        assert (held_up["outcome"], short["outcome"]) == ("review", "no_flag")
+        assert f"Ending call {alerting}" not in daemon.log, "waiting for the store was taken for silence"
         await_readiness(daemon, 200)
         assert await refusal(daemon) is None
         assert kinds(once_each(subscriber.whole_call(alerting))) == ["started", "raised", "ended"]
