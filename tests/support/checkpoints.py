@@ -40,11 +40,11 @@ def synthetic_examples(tmp_path_factory):
 
 def tiny_ast_checkpoint(tmp_path_factory):
     """A folder for `serve --model`, trained once a session. Pass pytest's `tmp_path_factory` fixture."""
-    return _tiny_ast(tmp_path_factory.getbasetemp())
+    return train_tiny_ast(tmp_path_factory.getbasetemp())
 
 
 @cache
-def _tiny_ast(base):
+def train_tiny_ast(base):
     folder, examples = base / "tiny-ast", _examples(base / "synthetic")
     trainer = Trainer(small_recipe("ast", "frozen"), base / "tiny-ast-work", "cpu")
     held_out = CrossValidation(trainer, examples)
