@@ -38,6 +38,9 @@ class StreamBaseline(Stream, frozen=True):
     def window_deviation(self) -> float:
         return math.sqrt(self.between + self.within)
 
+    def capped(self, score: float) -> float:
+        return score if self.ceiling is None else min(score, self.ceiling)
+
     def tally(self, tally: Tally, value: float) -> None:
         tally.add(value, is_vote=value > self.mean + self.window_deviation)
 
@@ -101,6 +104,8 @@ class Baseline(BaseModel, frozen=True, extra="forbid"):
         deviation = math.sqrt(
             sum(weights[one] * weights[other] * self.correlation[one][other] for one in weights for other in weights)
         )
-        score = sum(weights[index] * estimate.score for index, estimate in estimates.items())
+        score = sum(
+            weights[index] * self.streams[index].capped(estimate.score) for index, estimate in estimates.items()
+        )
         error = math.hypot(*(weights[index] * estimate.error for index, estimate in estimates.items()))
         return Estimate(score / deviation, error / deviation)

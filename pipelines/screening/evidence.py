@@ -27,6 +27,8 @@ class Stream(BaseModel, frozen=True, extra="forbid"):
     kind: Kind
     source: Source = "network"
     weight: float = Field(1.0, gt=0)
+    ceiling: float | None = Field(None, gt=0, exclude_if=lambda ceiling: ceiling is None)
+    """The most deviations that it counts for, so that a stream which is not trusted cannot alert by itself."""
 
     @property
     def name(self) -> str:

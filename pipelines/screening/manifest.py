@@ -58,7 +58,10 @@ class Manifest(BaseModel, frozen=True, extra="forbid"):
 
     @cached_property
     def model_id(self) -> str:
-        """Scores compare only between calls with the same id."""
+        """Scores compare only between calls with the same id.
+
+        A field added to any of these parts must be left out of its JSON while unset, or stored ids would change.
+        """
         return fingerprint(self.network, self.weights_sha256, self.segmentation, self.enough_voice, self.baseline)
 
     def threshold(self, rule: Rule) -> float:

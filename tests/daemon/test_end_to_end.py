@@ -7,7 +7,8 @@ import aiohttp
 import pytest
 
 from tests.support.calls import new_id, open_stream, receive_until, stream_call
-from tests.support.processes import kinds
+from tests.support.checkpoints import tiny_ast_checkpoint
+from tests.support.processes import Daemon, kinds
 from tests.support.voices import LIVELY, MONOTONE, silence, talk
 from voxscreen.daemon.messages import CallFacts
 from voxscreen.daemon.players import whip
@@ -15,6 +16,8 @@ from voxscreen.daemon.players.playback import Playback
 from voxscreen.models.telephone import samples_in
 from voxscreen.pipelines.audio.cutter import cut_recording
 from voxscreen.pipelines.audio.files import read_recording
+from voxscreen.pipelines.audio.synthetic import SyntheticVoice, synthetic_call
+from voxscreen.pipelines.screening.model import open_model
 from voxscreen.pipelines.screening.offline import screen_calls
 
 EXCERPT = samples_in(16)
@@ -110,3 +113,13 @@ async def test_a_silent_call_still_ends_and_is_not_a_negative(daemon, subscriber
     assert kinds(events) == ["started", "ended"]
     result = events[-1]["data"]
     assert (result["outcome"], result["reason"], result["score"]) == ("not_assessable", "too_little_voice", None)
+
+
+async def test_a_trained_ast_is_served_as_it_scores_from_disk(tmp_path_factory):
+    checkpoint, samples = tiny_ast_checkpoint(tmp_path_factory), synthetic_call(SyntheticVoice(seed=99))
+    with Daemon(tmp_path_factory.mktemp("ast"), "--model", str(checkpoint)) as daemon:
+        calls = await asyncio.gather(*(stream_call(daemon, samples) for _ in range(3)))
+        assert daemon.metric("voxscreen_model_info", architecture="ast") == 1
+    expected = screened(open_model(checkpoint), samples).score
+    assert expected is not None
+    assert [events[-1]["data"]["score"] for events in calls] == pytest.approx([expected] * 3, abs=0.1)

@@ -77,6 +77,13 @@ def test_ringing_again_and_again_never_makes_a_voice_certain():
     assert BASELINE.score_caller([call]).score < BASELINE.score_caller([call] * 1000).score < 1.2
 
 
+def test_a_stream_counts_for_no_more_than_its_ceiling():
+    capped = Baseline(streams=[STREAM.model_copy(update={"ceiling": 3})], correlation=[[1]])
+    low, high = (tallies(np.full(9, value)) for value in (0.0, 50.0))
+    assert capped.score_call(low) == BASELINE.score_call(low)
+    assert capped.score_call(high).score == 3
+
+
 def test_two_copies_of_a_stream_say_no_more_than_one():
     twin = STREAM.model_copy(update={"source": "pitch_spread"})
     call = tallies(controls(1, 7)[0])

@@ -3,6 +3,7 @@ import shutil
 
 import numpy as np
 import pytest
+from scipy.signal import butter, sosfilt
 
 from tests.support.voices import LIVELY, MONOTONE, talk
 from voxscreen.models.errors import InputError
@@ -69,10 +70,10 @@ def test_each_rule_has_its_own_threshold_and_ranks_alike(model, rule):
     assert flat.score > lively.score
 
 
-def test_speech_with_its_spectrum_upside_down_is_unfamiliar(model, corpora):
+def test_speech_without_its_lower_band_is_not_assessed(model, corpora):
     recordings = [read_recording(path) for path in sorted((corpora / "librispeech").glob("*.flac"))[:20]]
-    flipped = [screen(model, samples * np.resize(np.int16([1, -1]), len(samples))) for samples in recordings]
-    reasons = [screening.result("flipped").reason for screening in flipped]
+    high_pass = butter(6, 1200, "highpass", fs=8000, output="sos")
+    reasons = [screen(model, sosfilt(high_pass, each).astype(np.int16)).result("thin").reason for each in recordings]
     assert np.mean([screen(model, samples).result("plain").reason is None for samples in recordings]) >= 0.9
     assert np.mean([reason is not None for reason in reasons]) >= 0.9
     assert "unfamiliar_audio" in reasons
