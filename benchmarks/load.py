@@ -41,9 +41,8 @@ class Measured:
 
     def __str__(self) -> str:
         latency = f", p99 {self.p99_ms:.0f} ms over {self.windows} windows" if self.windows else ""
-        behind = f"; THE GENERATOR FELL BEHIND by {self.generator_late_ms:.0f} ms" * (
-            self.generator_late_ms > MOST_LATE_MS
-        )
+        late = self.generator_late_ms
+        behind = f"; THE GENERATOR FELL BEHIND by {late:.0f} ms" if late > MOST_LATE_MS else ""
         return f"{self.calls} calls: {self.cpu_ms:.2f} ms of CPU a call-second{latency}{behind}"
 
 
