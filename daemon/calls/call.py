@@ -8,13 +8,16 @@ from collections.abc import Callable
 from ...models.telephone import SAMPLE_RATE
 from ...pipelines.audio.cutter import Cut
 from ...pipelines.audio.decoding import AudioFormat
+from ...pipelines.audio.gate import Drop
 from ...pipelines.audio.stream import StreamCutter
+from ...pipelines.audio.windows import Dropped
 from ...pipelines.screening.results import Reason, Result
 from .. import metrics
 from ..events import Event
 from ..messages import Admitted
 from ..supervisor import Supervisor
 from .assessor import ANNULMENTS, Assessor
+from .budget import LoopBudget
 
 log = logging.getLogger(__name__)
 
@@ -26,7 +29,13 @@ class Call:
     """After `end`, by the route or by anything else, the call takes no more audio and always gets its `ended`."""
 
     def __init__(
-        self, route: str, admitted: Admitted, stream: StreamCutter, assessor: Assessor, exclusion: Reason | None
+        self,
+        route: str,
+        admitted: Admitted,
+        stream: StreamCutter,
+        assessor: Assessor,
+        exclusion: Reason | None,
+        budget: LoopBudget,
     ) -> None:
         self.route = route
         self.call_id, self.key = admitted.source.call_id, admitted.source.key
@@ -41,7 +50,9 @@ class Call:
         self._stream = stream
         self._assessor = assessor
         self._reason = exclusion
+        self._budget = budget
         self._has_audio = False
+        self._shed_bytes = 0
         self._slice_bytes = SLICE_SECONDS * stream.format.bytes_per_second
 
     @property
@@ -59,8 +70,8 @@ class Call:
         self._assessor.listener = listener
 
     def push(self, payload: bytes) -> None:
-        """Take audio from a sender that must never be held up. Under overload its windows are shed."""
-        if cuts := self._write(payload):
+        """Take audio from a sender that must never be held up. Under overload it is shed, before or after cutting."""
+        if cuts := self._write(payload, shed=self._budget.is_spent):
             self._assessor.take(cuts, can_wait=False)
 
     async def send(self, payload: bytes) -> None:
@@ -111,7 +122,7 @@ class Call:
         if not self.is_open:
             return
         if self._reason is None:
-            self._assessor.take(self._stream.flush(), can_wait=True)
+            self._assessor.take(self._skip_shed() + self._stream.flush(), can_wait=True)
         self._reason = self._reason or reason or (None if self._has_audio else Reason.NO_AUDIO)
         self.is_open = False
         self._assessor.close()
@@ -130,14 +141,29 @@ class Call:
                 self._assessor.listener(event)
         self.finished.set()
 
-    def _write(self, payload: bytes) -> list[Cut]:
+    def _write(self, payload: bytes, *, shed: bool = False) -> list[Cut]:
         self.packets += 1
         self._has_audio = True
-        return self._stream.write(payload) if self.is_open and self._reason is None else []
+        if not self.is_open or self._reason:
+            return []
+        if shed:
+            self._shed_bytes += len(payload)
+            return []
+        return self._skip_shed() + self._stream.write(payload) if self._shed_bytes else self._stream.write(payload)
+
+    def _skip_shed(self) -> list[Cut]:
+        """Leave one gap for a whole run of shed packets. All of it counts as unheard, since it may have been voice."""
+        shed, self._shed_bytes = self._shed_bytes, 0
+        if not shed:
+            return []
+        audio_format = self._stream.format
+        seconds = shed / audio_format.bytes_per_second
+        realigned = self._stream.write(bytes(shed % audio_format.frame_bytes))  # a packet may end inside a sample
+        return [*realigned, *self._stream.gap(seconds), Dropped(Drop.OVERLOAD, seconds)]
 
     def _steer(self, action: Callable[[], list[Cut]]) -> None:
         if self.is_open and self._reason is None:
-            self._assessor.take(action(), can_wait=False)
+            self._assessor.take(self._skip_shed() + action(), can_wait=False)
 
 
 def report_bad_input(route: str, cause: str) -> None:

@@ -15,6 +15,7 @@ from ..messages import PROBE_ROUTE, Admit, CallFacts, CallRefusedError
 from ..supervisor import Supervisor
 from .assessor import Assessor
 from .batcher import Batcher
+from .budget import LoopBudget
 from .call import Call
 from .serving import ServedModel
 
@@ -31,8 +32,9 @@ class Switchboard:
         self.supervisor = supervisor
         self.draining = False
         self._batcher = batcher
+        self._budget = LoopBudget()
         self._calls: dict[Call, asyncio.Task[None]] = {}
-        self._opening: set[asyncio.Task[Call]] = set()
+        self._opening: dict[asyncio.Task[Call], float] = {}
         self._next_slot = 0.0
 
     @property
@@ -60,9 +62,12 @@ class Switchboard:
             opening = asyncio.create_task(
                 self._open(route, facts, audio_format, collected=consent_collected, announced=needs_announcement)
             )
-            self._opening.add(opening)
-            opening.add_done_callback(self._opening.discard)
+            self._opening[opening] = time.monotonic()
+            opening.add_done_callback(self._opening.pop)
             return await asyncio.shield(opening)
+        except asyncio.CancelledError:
+            opening.add_done_callback(_end_unattended)
+            raise
         except CallRefusedError as refusal:
             metrics.CALLS_REFUSED.labels(refusal.reason).inc()
             log.warning("Refused a call on %s: %s", route, refusal)
@@ -73,6 +78,7 @@ class Switchboard:
         limits = self.settings.limits
         heard: dict[Call, tuple[int, float]] = {}
         while True:
+            self._budget.renew()
             due = time.monotonic() + WATCH_SECONDS
             await asyncio.sleep(WATCH_SECONDS)
             now = time.monotonic()
@@ -106,6 +112,8 @@ class Switchboard:
             raise CallRefusedError("unready", self.why_unready)
         if len(self._calls) + len(self._opening) >= limits.calls:
             raise CallRefusedError("too_many_calls", f"The limit of {limits.calls} calls at once is reached.")
+        if now - next(iter(self._opening.values()), now) > self.settings.batching.shed_after_seconds:
+            raise CallRefusedError("too_many_calls", "The daemon is overloaded: earlier calls are waiting to start.")
         if self._next_slot >= now + BURST_SECONDS:
             raise CallRefusedError("too_fast", f"The limit is {limits.new_calls_per_second:g} new calls a second.")
         self._next_slot = max(self._next_slot, now) + 1 / limits.new_calls_per_second
@@ -123,6 +131,7 @@ class Switchboard:
             StreamCutter(model.manifest.segmentation, audio_format),
             Assessor(admitted, screening, model.scorer, self._batcher, supervisor),
             admitted.identity.exclusion(consent_collected=collected),
+            self._budget,
         )
         supervisor.on_hang_up(call.key, call.end)
         self._calls[call] = asyncio.create_task(self._own(call))
@@ -136,3 +145,9 @@ class Switchboard:
                 await call.run(self.supervisor)
         finally:
             del self._calls[call]
+
+
+def _end_unattended(opening: asyncio.Task[Call]) -> None:
+    """Its route gave up waiting, so it would only hold a place until it was found silent."""
+    if not opening.cancelled() and not opening.exception():
+        opening.result().end(Reason.INTERRUPTED)

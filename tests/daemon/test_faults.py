@@ -12,7 +12,17 @@ import aiohttp
 import pytest
 
 from tests.support.calls import new_id, open_stream, receive_until, stream_call
-from tests.support.faults import ALERTING, QUIET, await_readiness, finish, live_call, logged, once_each, refusal
+from tests.support.faults import (
+    ALERTING,
+    QUIET,
+    await_readiness,
+    finish,
+    live_call,
+    logged,
+    once_each,
+    refusal,
+    tracebacks,
+)
 from tests.support.namespaces import unshared
 from tests.support.processes import Daemon, Mosquitto, Subscriber, eventually, kinds
 
@@ -104,7 +114,7 @@ async def test_every_call_and_alert_outlives_broker_outages_an_absent_subscriber
     }
     assert (endings[alerted], endings[unheard]) == ("review", "interrupted")
     assert set(endings.values()) == {"review", "no_flag", "interrupted"}
-    assert "Traceback" not in daemon.log
+    assert not tracebacks(daemon)
     repeats = sum(kind != "scored" for kind in kinds(subscriber.events())) - len(delivered)
     print(dict(Counter(endings.values())), f"in {len(delivered)} events, with {repeats} repeats")  # noqa: T201
 

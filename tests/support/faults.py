@@ -40,6 +40,11 @@ def logged(daemon):
     return [json.loads(line)["message"] for line in daemon.log.splitlines()]
 
 
+def tracebacks(daemon):
+    """But for a harmless one: aiomqtt may ask to write to a connection that it finds closed in the same turn."""
+    return [line for line in daemon.log.splitlines() if "Traceback" in line and "Loop.add_writer" not in line]
+
+
 def once_each(events):
     """Delivery is at least once, so a subscriber keeps the first of each id. Scores are left out."""
     first = {}
