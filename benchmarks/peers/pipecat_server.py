@@ -88,8 +88,9 @@ async def stream(socket: WebSocket) -> None:
     start = json.loads(await socket.receive_text())["start"]
     serializer = TwilioFrameSerializer(start["streamSid"], params=TwilioFrameSerializer.InputParams(auto_hang_up=False))
     transport = FastAPIWebsocketTransport(socket, FastAPIWebsocketParams(audio_in_enabled=True, serializer=serializer))
+    vad = VADProcessor(vad_analyzer=WebRtcAnalyzer(), audio_idle_timeout=0)
     worker = PipelineWorker(
-        Pipeline([transport.input(), VADProcessor(vad_analyzer=WebRtcAnalyzer()), Screener(start["callSid"])]),
+        Pipeline([transport.input(), vad, Screener(start["callSid"])]),
         params=PipelineParams(audio_in_sample_rate=RATE, audio_out_sample_rate=RATE),
         enable_rtvi=False,
         enable_turn_tracking=False,

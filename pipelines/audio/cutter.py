@@ -18,6 +18,8 @@ SHORTEST_VOWEL_AFTER_TALK = 2.9
 CERTAIN_VOWEL = 4.0
 SHORTEST_WORD = 0.3
 TALK_SECONDS = 1.0
+# After this much music, a lone held sound is more likely its last note than a vowel test.
+ON_HOLD_SECONDS = 12
 CASTS_DOUBT = frozenset({Drop.TONE, Drop.MUSIC, Drop.NOISE, Drop.SYLLABLES})
 # Keeps a long recording's working arrays in the processor's cache.
 BLOCK = samples_in(20)
@@ -42,7 +44,7 @@ class Cutter:
         self._segmenter = Segmenter(segmentation)
         self._utterance = _Utterance(0)
         self._intonation = Intonation()
-        self._talk_seconds = 0.0
+        self._talk_seconds = self._music_since_talk = 0.0
         self.vowel_prompted = False
         """The caller has been asked to hold a vowel, so one is no hesitation."""
 
@@ -75,13 +77,17 @@ class Cutter:
         utterance.pieces += 1
         cut = self._doubt(examine(piece, utterance.number))
         if isinstance(cut, Dropped):
+            self._music_since_talk += cut.seconds if cut.reason is Drop.MUSIC else 0
             return [cut]
         if cut.kind is Kind.SPEECH:
+            self._music_since_talk = 0
             cut = self._intonation.add(cut)
             self._talk_seconds += cut.seconds
             utterance.has_speech |= cut.seconds >= TALK_SECONDS
             return [*self._discard(Drop.HESITATION), cut] if utterance.has_speech else [cut]
         utterance.held_back.append(cut)
+        if self._music_since_talk >= ON_HOLD_SECONDS and not self.vowel_prompted:
+            return self._discard(Drop.MUSIC)
         if utterance.has_speech and not self.vowel_prompted:
             return self._discard(Drop.HESITATION)
         utterance.is_vowel |= self.vowel_prompted or self._held_seconds() >= CERTAIN_VOWEL

@@ -23,7 +23,7 @@ pytestmark = pytest.mark.filterwarnings("ignore:The loudest and softest part")
 
 SOURCES = {"speech": ("ipvs", "librispeech"), "vowel": ("ipvs", "uams", "voiced")}
 # Praat is slow, so the default is a small sample.
-SPEAKERS_A_CORPUS = int(os.environ.get("PRAAT_SPEAKERS", "5"))
+SPEAKERS_A_CORPUS = int(os.environ.get("PRAAT_SPEAKERS", "12"))
 LONGEST_SECONDS = 20
 # For each measure: the task, the least rank correlation with Praat, and the largest median difference.
 AGREEMENT = {
