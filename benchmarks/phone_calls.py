@@ -11,9 +11,9 @@ from benchmarks.tracks import SECONDS, VOICES, tracks
 from tests.support.calls import open_stream, receive_until
 from tests.support.processes import Daemon, eventually
 
-STEP = 1.15
+STEP = 1.07
 # The search for the most calls starts where the CPU of a light load says that one core would be this busy.
-FIRST_GUESS_BUSY = 0.95
+FIRST_GUESS_BUSY = 0.85
 
 
 def most_calls(name: str, run: Callable[[int], tuple[Measured, bool]], light: Measured) -> Measured:

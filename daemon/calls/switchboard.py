@@ -38,6 +38,10 @@ class Switchboard:
         self._next_slot = 0.0
 
     @property
+    def live_calls(self) -> int:
+        return len(self._calls)
+
+    @property
     def why_unready(self) -> str | None:
         if self.draining:
             return "The daemon is shutting down."

@@ -3,7 +3,7 @@
 import asyncio
 import logging
 import math
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 
 from ...models.errors import InputError
@@ -17,11 +17,17 @@ STALL_SECONDS = 1.0
 
 
 @asynccontextmanager
-async def watched(tap: Tap, idle_seconds: float, first_audio_seconds: float = math.inf) -> AsyncIterator[None]:
+async def watched(
+    tap: Tap,
+    idle_seconds: float,
+    first_audio_seconds: float = math.inf,
+    *,
+    each_second: Callable[[], None] = lambda: None,
+) -> AsyncIterator[None]:
     """End the utterance when packets stop, and leave the block if no call starts or the sender has vanished."""
     try:
         async with asyncio.timeout(None) as deadline:
-            watching = asyncio.create_task(_watch(tap, idle_seconds, first_audio_seconds, deadline))
+            watching = asyncio.create_task(_watch(tap, idle_seconds, first_audio_seconds, deadline, each_second))
             try:
                 yield
             finally:
@@ -31,10 +37,17 @@ async def watched(tap: Tap, idle_seconds: float, first_audio_seconds: float = ma
             raise InputError(f"No call started within {START_SECONDS} s.") from None
 
 
-async def _watch(tap: Tap, idle_seconds: float, first_audio_seconds: float, deadline: asyncio.Timeout) -> None:
+async def _watch(
+    tap: Tap,
+    idle_seconds: float,
+    first_audio_seconds: float,
+    deadline: asyncio.Timeout,
+    each_second: Callable[[], None],
+) -> None:
     quiet_seconds, heard = 0.0, None
     while tap.is_live or quiet_seconds < (idle_seconds if tap.call else START_SECONDS):
         await asyncio.sleep(STALL_SECONDS)
+        each_second()
         before, heard = heard, tap.call and (tap.call, tap.call.packets)
         quiet_seconds = quiet_seconds + STALL_SECONDS if heard == before and not tap.is_waiting else 0
         if tap.call and quiet_seconds:

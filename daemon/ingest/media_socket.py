@@ -9,6 +9,7 @@ from ...config.routes import PhoneRoute
 from ...models.errors import InputError
 from ..api.access import Role, open_to
 from ..api.context import SWITCHBOARD
+from .coalescing import Coalescer
 from .connections import watched
 from .signals import Signal
 from .tap import Tap
@@ -49,8 +50,13 @@ async def listen(
     )
     await socket.prepare(request)
     code = WSCloseCode.POLICY_VIOLATION
+    coalescer = Coalescer(socket.get_extra_info("socket"))
+
+    def coalesce() -> None:
+        coalescer.adjust(tap.call.packets if tap.call else 0, switchboard.live_calls)
+
     with Tap(switchboard, route, settings) as tap:
-        async with watched(tap, limits.silence_seconds):
+        async with watched(tap, limits.silence_seconds, each_second=coalesce):
             while True:
                 message = await socket.receive()
                 if message.type is WSMsgType.TEXT:
