@@ -1,14 +1,21 @@
 """Stores filled by the ledger's own steps, with no audio."""
 
+import asyncio
+import json
 from contextlib import asynccontextmanager, closing
 
 from sqlalchemy import update
 
 from tests.support.calls import new_id
+from tests.support.processes import PATIENCE_SECONDS
 from voxscreen.daemon.messages import Admit, Identity, Progress
-from voxscreen.daemon.store import ledger
+from voxscreen.daemon.mqtt.connection import BrokerAddress
+from voxscreen.daemon.mqtt.publisher import Publisher
+from voxscreen.daemon.store import ledger, outbox
 from voxscreen.daemon.store.database import Database
+from voxscreen.daemon.store.pseudonyms import Pseudonyms
 from voxscreen.daemon.store.schema import calls, events
+from voxscreen.daemon.supervisor import Supervisor
 from voxscreen.pipelines.screening.results import Outcome, Result
 
 MODEL = {"model": "m", "model_id": "m1", "calibration": "checkpoint", "calibration_id": "c1", "rule": "running"}
@@ -19,6 +26,24 @@ async def empty_store(folder):
     with closing(Database(f"sqlite:///{folder}/store.db")) as database:
         await database.migrate()
         yield database
+
+
+async def started_supervisor(database, settings):
+    """Of the node "n". Its publisher never runs, so its events stay in the outbox."""
+    publisher = Publisher(BrokerAddress("127.0.0.1", 0), database, "s", "n")
+    supervisor = Supervisor(settings, "n", database, Pseudonyms("key"), publisher)
+    await supervisor.start()
+    return supervisor
+
+
+async def owed_ending(database):
+    """The result in the first `ended` event to reach the outbox of "n"."""
+    async with asyncio.timeout(PATIENCE_SECONDS):
+        while True:
+            for event in await database.read(outbox.owed, "n", 9):
+                if event.id.endswith("ended"):
+                    return json.loads(event.body)["data"]
+            await asyncio.sleep(0.05)
 
 
 def add_call(

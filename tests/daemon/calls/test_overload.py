@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from tests.support.stores import empty_store
+from tests.support.stores import empty_store, owed_ending, started_supervisor
 from tests.support.voices import LIVELY, talk
 from voxscreen.config.settings import Settings
 from voxscreen.daemon.calls import budget
@@ -16,11 +16,6 @@ from voxscreen.daemon.calls.scorer import LocalScorer
 from voxscreen.daemon.calls.serving import ServedModel
 from voxscreen.daemon.calls.switchboard import Switchboard
 from voxscreen.daemon.messages import CallFacts, CallRefusedError
-from voxscreen.daemon.mqtt.connection import BrokerAddress
-from voxscreen.daemon.mqtt.publisher import Publisher
-from voxscreen.daemon.store import outbox
-from voxscreen.daemon.store.pseudonyms import Pseudonyms
-from voxscreen.daemon.supervisor import Supervisor
 from voxscreen.pipelines.audio.decoding import AudioFormat
 
 AUDIO = talk(LIVELY, 3).tobytes()
@@ -43,9 +38,7 @@ def test_work_spends_the_budget_and_a_pause_does_not(monkeypatch):
 async def switchboard(tmp_path, model):
     settings = Settings(batching={"shed_after_seconds": 600})
     async with empty_store(tmp_path) as database:
-        publisher = Publisher(BrokerAddress("127.0.0.1", 0), database, "s", "n")
-        supervisor = Supervisor(settings, "n", database, Pseudonyms("k"), publisher)
-        await supervisor.start()
+        supervisor = await started_supervisor(database, settings)
         scoring = asyncio.create_task((batcher := Batcher(settings.batching)).run())
         with ThreadPoolExecutor(1) as thread:
             yield Switchboard(
@@ -81,7 +74,4 @@ async def test_behind_a_slow_store_new_calls_are_refused_and_one_whose_route_gav
         await ring(switchboard)
     free.set()
     await slow
-    async with asyncio.timeout(60):
-        while len(owed := await database.read(outbox.owed, "n", 9)) < 2:  # noqa: ASYNC110
-            await asyncio.sleep(0.05)
-    assert '"reason":"interrupted"' in owed[-1].body
+    assert (await owed_ending(database))["reason"] == "interrupted"

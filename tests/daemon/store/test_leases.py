@@ -10,17 +10,13 @@ from sqlalchemy import event, update
 from sqlalchemy.exc import OperationalError
 
 from tests.support.postgres import Postgres
-from tests.support.stores import MODEL, add_call, empty_store
+from tests.support.stores import MODEL, add_call, empty_store, owed_ending, started_supervisor
 from voxscreen.config.settings import Settings
 from voxscreen.daemon.messages import Admit, CallRefusedError, Identity
-from voxscreen.daemon.mqtt.connection import BrokerAddress
-from voxscreen.daemon.mqtt.publisher import Publisher
 from voxscreen.daemon.store import database as store
 from voxscreen.daemon.store import leases, outbox
 from voxscreen.daemon.store.database import Database, StoreUnavailableError
-from voxscreen.daemon.store.pseudonyms import Pseudonyms
 from voxscreen.daemon.store.schema import nodes
-from voxscreen.daemon.supervisor import Supervisor
 from voxscreen.pipelines.screening.results import Result
 
 LEASE = 600
@@ -64,9 +60,7 @@ async def test_a_machine_whose_clock_runs_ahead_ends_no_other_nodes_call(monkeyp
 
 async def test_a_call_that_was_stored_but_refused_because_the_answer_was_lost_still_ends(tmp_path):
     async with empty_store(tmp_path) as database:
-        publisher = Publisher(BrokerAddress("127.0.0.1", 0), database, "s", "n")
-        supervisor = Supervisor(Settings(lease_seconds=1), "n", database, Pseudonyms("key"), publisher)
-        await supervisor.start()
+        supervisor = await started_supervisor(database, Settings(lease_seconds=1))
 
         @event.listens_for(database._engine, "commit", once=True)  # noqa: SLF001
         def lose_the_answer(connection):
@@ -77,11 +71,8 @@ async def test_a_call_that_was_stored_but_refused_because_the_answer_was_lost_st
         with pytest.raises(CallRefusedError):
             await supervisor.admit(Admit("websocket", Identity(), blank, needs_announcement=False))
         running = asyncio.create_task(supervisor.run())
-        async with asyncio.timeout(60):
-            while len(owed := await database.read(outbox.owed, "n", 9)) < 2:  # noqa: ASYNC110
-                await asyncio.sleep(0.05)
+        assert (await owed_ending(database))["reason"] == "interrupted"
         running.cancel()
-        assert '"reason":"interrupted"' in owed[-1].body
 
 
 async def test_writes_that_queued_behind_a_lock_fail_with_the_first(tmp_path, monkeypatch):

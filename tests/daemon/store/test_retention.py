@@ -4,10 +4,9 @@ import json
 import math
 import time
 
-import pytest
 from sqlalchemy import select
 
-from tests.support.stores import add_call, empty_store
+from tests.support.stores import add_call
 from voxscreen.config.console import Retention
 from voxscreen.daemon.messages import Identity
 from voxscreen.daemon.store import annulment, audit, invitations, outbox, retention, reviews
@@ -18,12 +17,6 @@ from voxscreen.daemon.store.records import Status
 from voxscreen.daemon.store.schema import calls, metadata
 
 MONTH = Retention(call_days=30, audit_days=90)
-
-
-@pytest.fixture
-async def store(tmp_path):
-    async with empty_store(tmp_path) as database:
-        yield database
 
 
 def invite(connection, caller, seconds=3600):

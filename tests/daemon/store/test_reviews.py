@@ -3,17 +3,11 @@
 import pytest
 from scipy.stats import binomtest
 
-from tests.support.stores import add_call, empty_store
+from tests.support.stores import add_call
 from voxscreen.daemon.store import records, reviews
 from voxscreen.daemon.store.figures import site_figures
 from voxscreen.daemon.store.records import CallFilter, Status
 from voxscreen.daemon.store.reviews import VoidCause
-
-
-@pytest.fixture
-async def store(tmp_path):
-    async with empty_store(tmp_path) as database:
-        yield database
 
 
 async def listed(store, is_open=None, offset=0, limit=50):
