@@ -10,7 +10,7 @@ from . import columns
 from .labels import Label, read_label
 from .published import IMPORTERS
 from .published.folders import children
-from .recording import Listing, Recording
+from .recording import Recording
 from .speakers import identify_speakers
 from .tables import Row, read_table
 
@@ -23,21 +23,21 @@ DEEPEST_CORPUS = 3
 
 def read_corpora(sources: Iterable[Path]) -> list[Recording]:
     """Each source is a manifest, or a folder that holds manifests or published corpora."""
-    return identify_speakers([listing for source in sources for listing in _read_source(source)])
+    return identify_speakers([recording for source in sources for recording in _read_source(source)])
 
 
-def _read_source(source: Path) -> list[Listing]:
+def _read_source(source: Path) -> list[Recording]:
     try:
-        listings = _search(source, DEEPEST_CORPUS) if source.is_dir() else _read_manifest(source)
+        recordings = _search(source, DEEPEST_CORPUS) if source.is_dir() else _read_manifest(source)
     except OSError as error:
         # The cause's own text has the whole path, which may hold a patient's name.
         raise InputError(f"Something in {source} cannot be read ({error.strerror}).") from None
-    if not listings:
+    if not recordings:
         raise InputError(f"{source} holds no manifest.csv or manifest.xlsx, nor IPVS, UAMS or MDVR-KCL as published.")
-    return listings
+    return recordings
 
 
-def _search(folder: Path, depth: int) -> list[Listing]:
+def _search(folder: Path, depth: int) -> list[Recording]:
     inside = children(folder)
     manifests = [path for path in inside if path.name.lower() in MANIFEST_NAMES]
     if len(manifests) > 1:
@@ -45,25 +45,26 @@ def _search(folder: Path, depth: int) -> list[Listing]:
     if manifests:
         return _read_manifest(manifests[0])
     if published := [recording for importer in IMPORTERS for recording in importer(folder)]:
-        return [Listing(recording, str(folder)) for recording in published]
-    return [listing for path in inside if depth and path.is_dir() for listing in _search(path, depth - 1)]
+        return published
+    return [recording for path in inside if depth and path.is_dir() for recording in _search(path, depth - 1)]
 
 
-def _read_manifest(path: Path) -> list[Listing]:
+def _read_manifest(path: Path) -> list[Recording]:
     # Not `resolve`: a linked folder goes by the name that the user gave it.
     folder_name = Path(os.path.normpath(path.absolute())).parent.name
     corpora: dict[str, str] = {}
-    listings = []
+    recordings = []
     for row in read_table(path, REQUIRED_COLUMNS, OPTIONAL_COLUMNS):
         corpus = row.cells["corpus"] or folder_name
-        listings.append(Listing(_read_row(row, corpora.setdefault(corpus.casefold(), corpus)), row.place))
-    return listings
+        recordings.append(_read_row(row, corpora.setdefault(corpus.casefold(), corpus)))
+    return recordings
 
 
 def _read_row(row: Row, corpus: str) -> Recording:
     label = read_label(row)
     return Recording(
         path=_find_file(row),
+        place=row.place,
         corpus=corpus,
         speaker=row.text("speaker"),
         is_patient=label is Label.PD,

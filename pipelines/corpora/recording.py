@@ -1,6 +1,5 @@
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import NamedTuple
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -8,7 +7,9 @@ class Recording:
     """One labelled file. In evaluation it stands for one call."""
 
     path: Path = field(repr=False)
-    """Not for logs or reports: in some corpora the folders are patients' names."""
+    """Not for messages or reports: in some corpora the folders and files are named after patients."""
+    place: str = field(default="", compare=False)
+    """What messages call it, such as its line in a manifest."""
     corpus: str
     speaker: str
     """Unique across corpora, and never a real name."""
@@ -23,11 +24,3 @@ class Recording:
     source_rate: int | None = None
     """The rate that it was recorded at, where that is not the file's own."""
     channel: int | None = None
-
-
-class Listing(NamedTuple):
-    """A recording as one source gives it, before its speaker is matched with those of other sources."""
-
-    recording: Recording
-    place: str
-    """Where it is listed, for messages."""

@@ -1,8 +1,10 @@
 """Recordings cut into windows by the daemon's own code."""
 
 import hashlib
+import logging
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from joblib import Parallel, delayed
@@ -18,6 +20,8 @@ from ..corpora.recording import Recording
 from ..progress import track
 from .phone_line import room_tone, transmit
 from .recipe import Recipe
+
+log = logging.getLogger(__name__)
 
 ROOMS_OFFERED = 6
 # Starting worker processes takes longer than cutting fewer recordings than this.
@@ -40,12 +44,18 @@ class Example:
         return [cut for cut in self.call if isinstance(cut, Window)]
 
 
+class _Audio(NamedTuple):
+    recording: Recording
+    samples: Pcm
+    sha256: str
+
+
 def prepare_examples(recordings: Sequence[Recording], recipe: Recipe) -> list[Example]:
-    audio = [read_labelled(recording) for recording in track(recordings, "Reading", len(recordings))]
-    rooms = _rooms_by_class(recordings, audio)
+    """One for each distinct recording."""
+    audio = _read_all(recordings)
+    rooms = _rooms_by_class(audio)
     jobs = []
-    for recording, samples in zip(recordings, audio, strict=True):
-        sha256 = hashlib.sha256(samples.tobytes()).hexdigest()
+    for recording, samples, sha256 in audio:
         random = np.random.default_rng([recipe.seed, int(sha256, 16)])
         offered = [pool[index] for pool in rooms for index in random.integers(len(pool), size=ROOMS_OFFERED // 2)]
         jobs.append(delayed(_prepare)(recording, samples, sha256, recipe, offered, random))
@@ -53,18 +63,40 @@ def prepare_examples(recordings: Sequence[Recording], recipe: Recipe) -> list[Ex
     return list(track(workers(jobs), "Cutting", len(jobs)))
 
 
-def read_labelled(recording: Recording) -> Pcm:
-    try:
-        return read_recording(recording.path, recording.channel)
-    except InputError as error:
-        # Not the whole path: in some corpora the folders are patients' names.
-        raise InputError(f"{recording.path.name} of speaker {recording.speaker}: {error}") from error
+def _read_all(recordings: Sequence[Recording]) -> list[_Audio]:
+    """Every fault is given at once, so that a data set can be put right in one go."""
+    distinct: dict[str, _Audio] = {}
+    faults = []
+    for recording in track(recordings, "Reading", len(recordings)):
+        try:
+            audio = _read(recording)
+        except InputError as error:
+            faults.append(f"{recording.place}: the recording {error}.".replace("--channel", "a channel column"))
+            continue
+        first = distinct.setdefault(audio.sha256, audio).recording
+        if first.speaker != recording.speaker:
+            faults.append(
+                f'{recording.place}: the recording is given to speaker "{recording.speaker}", but is a duplicate of '
+                f'that of "{first.speaker}" at {first.place}. One voice cannot count as two people.'
+            )
+    if faults:
+        raise InputError("\n".join([f"{len(faults)} of the {len(recordings)} recordings cannot be used.", *faults]))
+    if repeats := len(recordings) - len(distinct):
+        log.warning("Recordings that repeat another of the same speaker, and are not used again: %d.", repeats)
+    return list(distinct.values())
 
 
-def _rooms_by_class(recordings: Sequence[Recording], audio: Sequence[Pcm]) -> list[list[Floats]]:
+def _read(recording: Recording) -> _Audio:
+    samples = read_recording(
+        recording.path, recording.channel, lambda damage: log.warning("%s: the recording %s.", recording.place, damage)
+    )
+    return _Audio(recording, samples, hashlib.sha256(samples.tobytes()).hexdigest())
+
+
+def _rooms_by_class(audio: Sequence[_Audio]) -> list[list[Floats]]:
     """Kept apart, so that both classes' rooms are drawn equally often however few the patients."""
     rooms: dict[bool, list[Floats]] = {False: [], True: []}
-    for recording, samples in zip(recordings, audio, strict=True):
+    for recording, samples, _ in audio:
         if (tone := room_tone(samples)) is not None:
             rooms[recording.is_patient].append(tone)
     return [pool for pool in rooms.values() if pool]

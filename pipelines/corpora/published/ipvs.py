@@ -34,20 +34,27 @@ class _Person(NamedTuple):
 
 def import_ipvs(folder: Path) -> list[Recording]:
     recordings = [
-        Recording(
-            path=path,
-            corpus="ipvs",
-            speaker=f"ipvs-{group}{number:02}",
-            is_patient=group == "pd",
-            task=next((task for code, task in TASKS.items() if re.match(code, path.name, re.IGNORECASE)), None),
-            age=person.age,
-            sex=person.sex,
-        )
+        _recording(path, f"ipvs-{group}{number:02}", person, is_patient=group == "pd")
         for group, name in GROUPS.items()
         for number, (person, paths) in enumerate(_people(wavs_under(folder, name), group).items(), 1)
         for path in paths
     ]
     return _without_copies(recordings)
+
+
+def _recording(path: Path, speaker: str, person: _Person, *, is_patient: bool) -> Recording:
+    known = ((match[0], task) for code, task in TASKS.items() if (match := re.match(code, path.name.upper())))
+    code, task = next(known, ("A file", None))
+    return Recording(
+        path=path,
+        place=f"{code} of {speaker}",
+        corpus="ipvs",
+        speaker=speaker,
+        is_patient=is_patient,
+        task=task,
+        age=person.age,
+        sex=person.sex,
+    )
 
 
 def _people(wavs: list[Path], group: str) -> dict[_Person, list[Path]]:

@@ -27,5 +27,10 @@ def _recording(path: Path, group: str) -> Recording:
             f"{path} is not named as MDVR-KCL's {group} files are, such as ID02_{group.lower()}_0_0_0.wav."
         )
     return Recording(
-        path=path, corpus="mdvr-kcl", speaker=f"mdvr-kcl-{int(match[1]):02}", is_patient=group == "PD", task="speech"
+        path=path,
+        place=str(path),
+        corpus="mdvr-kcl",
+        speaker=f"mdvr-kcl-{int(match[1]):02}",
+        is_patient=group == "PD",
+        task="speech",
     )

@@ -31,6 +31,7 @@ def _demographics(folder: Path) -> dict[str, Row]:
 def _recording(path: Path, row: Row | None, *, is_patient: bool) -> Recording:
     return Recording(
         path=path,
+        place=str(path),
         corpus="uams",
         speaker=f"uams-{path.stem.removeprefix('AH_')}",
         is_patient=is_patient,

@@ -71,10 +71,16 @@ def test_read_corpora_refuses_a_source_with_no_single_manifest(tmp_path):
         read_corpora([tmp_path])
 
 
-@pytest.mark.parametrize("spellings", [("P1", "p1", " p 1 "), ("7", "007", "07")])
+@pytest.mark.parametrize("spellings", [("P1", "p1", " p 1 "), ("P1", "P01", "p-001"), ("7", "007", "7.0")])
 def test_speaker_is_one_however_typed(tmp_path, spellings):
     rows = [f"{name}.wav,{speaker},pd" for name, speaker in zip("abc", spellings, strict=True)]
     assert speakers(write_site(tmp_path, *rows)) == [spellings[0]] * 3
+
+
+@pytest.mark.parametrize("ids", [["1-11", "11-1", "111"], ["P1", "P10", "P100"], ["1", "1.1", "1.10"]])
+def test_speakers_with_like_ids_stay_apart(tmp_path, ids):
+    rows = [f"{name}.wav,{speaker},pd" for name, speaker in zip("abc", ids, strict=True)]
+    assert speakers(write_site(tmp_path, *rows)) == ids
 
 
 def test_speaker_in_two_corpora_is_one_person(tmp_path, caplog):
@@ -94,16 +100,6 @@ def test_speaker_that_corpora_disagree_about_is_two_people(tmp_path, caplog, oth
 def test_speaker_in_both_classes_of_one_corpus_is_refused(tmp_path):
     with pytest.raises(InputError, match=r'line 3: speaker "S1" is a control here but a patient at .*line 2'):
         read_corpora([write_site(tmp_path, "a.wav,s1,pd", "b.wav,S1,healthy")])
-
-
-def test_file_listed_twice_counts_once_for_each_channel(tmp_path):
-    manifest = write_site(tmp_path, "a.wav,s1,pd,1", "a.wav,s2,healthy,2", header="path,speaker,label,channel")
-    assert speakers(manifest, tmp_path) == ["s1", "s2"]
-
-
-def test_file_of_two_speakers_is_refused(tmp_path):
-    with pytest.raises(InputError, match=r"line 3: .*line 2, so it could land on both sides"):
-        read_corpora([write_site(tmp_path, "a.wav,s1,pd", "sub/../a.wav,s2,pd")])
 
 
 def test_real_corpora_keep_their_speakers_and_labels(corpora):

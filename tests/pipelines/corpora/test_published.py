@@ -3,8 +3,11 @@
 import openpyxl
 import pytest
 
+from tests.support.voices import LIVELY, write_wav
 from voxscreen.models.errors import InputError
 from voxscreen.pipelines.corpora.manifests import read_corpora
+from voxscreen.pipelines.training.examples import prepare_examples
+from voxscreen.pipelines.training.recipe import read_recipe
 
 YOUNG, ELDERLY, PD = "15 Young Healthy Control", "22 Elderly Healthy Control", "28 People with Parkinson's disease"
 IPVS = {
@@ -48,6 +51,16 @@ def test_ipvs_keeps_names_out_of_errors(tmp_path):
     with pytest.raises(InputError, match="No such file") as error:
         read_corpora([tmp_path])
     assert "Bruno" not in str(error.value)
+
+
+def test_ipvs_keeps_scrambled_names_out_of_messages_about_audio(tmp_path, caplog):
+    write_files(tmp_path, IPVS)
+    damaged = write_wav(tmp_path / next(iter(IPVS)), LIVELY.speech(4))
+    damaged.write_bytes(damaged.read_bytes()[:9000])
+    with pytest.raises(InputError, match="VU2 of ipvs-pd01: the recording is not audio") as error:
+        prepare_examples(read_corpora([tmp_path]), read_recipe("fbdnn"))
+    assert "B1 of ipvs-young01: the recording holds less audio" in caplog.text
+    assert "Q" not in str(error.value) + "".join(caplog.messages)
 
 
 def test_uams_takes_age_and_sex_from_its_workbook(tmp_path, caplog):
