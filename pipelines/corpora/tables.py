@@ -2,12 +2,14 @@
 
 import csv
 import io
+import logging
 import math
 import re
 import unicodedata
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import product
 from pathlib import Path
 from typing import TypeVar
 from xml.etree.ElementTree import ParseError
@@ -15,10 +17,13 @@ from zipfile import BadZipFile
 
 from ...models.errors import InputError
 
+log = logging.getLogger(__name__)
+
 SEPARATORS = ",;\t|"
 WORKBOOK_SUFFIXES = (".xlsx", ".xlsm")
 UNREAD_SUFFIXES = (".xls", ".ods", ".numbers")
 NOT_GIVEN = frozenset({"", "-", "?", "na", "n/a", "#n/a", "nan", "none", "null", "unknown"})
+UNIT = re.compile(r"_?[(\[]?(?<=[_(\[])(?:years|yrs|y|hz|m/f|f/m)[)\]]?$")
 # Put after the text, it ends up inside a cell only if a quote was left open and swallowed the rows below it.
 END_OF_TEXT = "\x03"
 
@@ -83,20 +88,34 @@ def _quoted(value: str) -> str:
 def read_table(path: Path, required_columns: Sequence[str], optional_columns: Sequence[str] = ()) -> list[Row]:
     """The rows under the first line that names every required column. Other columns are ignored."""
     nearest: list[str] = []
-    for grid in _grids(path):
+    grids = _grids(path)
+    for grid in grids:
         for index, (line, cells) in enumerate(grid):
-            header = [simplify(cell) for cell in cells]
+            header = _names(cells)
             found = [column for column in required_columns if column in header]
             if len(found) == len(required_columns):
+                if _is_workbook(path) and any({*found} <= {*_names(row)} for sheet in grids for _, row in sheet):
+                    log.warning("%s has such a table on several sheets, and only the first is read.", path)
                 return _rows(path, line, header, grid[index + 1 :], [*required_columns, *optional_columns])
             nearest = max(nearest, found, key=len)
     missing = ", ".join(column for column in required_columns if column not in nearest)
     raise InputError(f"{path} has no column named {missing}. It needs a header with {', '.join(required_columns)}.")
 
 
+def _names(header: list[str]) -> list[str]:
+    return [UNIT.sub("", simplify(cell)) for cell in header]
+
+
+def _is_workbook(path: Path) -> bool:
+    return path.suffix.lower() in WORKBOOK_SUFFIXES
+
+
 def _rows(path: Path, header_line: int, header: list[str], body: Grid, columns: Sequence[str]) -> list[Row]:
     if repeated := [column for column in columns if header.count(column) > 1]:
         raise InputError(f"{path}, line {header_line}: there is more than one column named {repeated[0]}.")
+    for column, name in product(columns, header):
+        if column not in header and name not in columns and column in re.split(r"[\W_]", name):
+            log.warning("%s: the column %s is ignored. To have it read, name it %s.", path, _quoted(name), column)
     rows = []
     for line, cells in body:
         if cells[-1].endswith(END_OF_TEXT):
@@ -105,7 +124,7 @@ def _rows(path: Path, header_line: int, header: list[str], body: Grid, columns: 
             advice = "Quote any value that holds the separator"
             raise InputError(f"{path}, line {line}: {_quoted(extra)} is beyond the last column. {advice}.")
         # Tables that were joined end to end repeat their header.
-        if [simplify(cell) for cell in cells] != header:
+        if _names(cells) != header:
             named = dict(zip(header, cells, strict=False))
             rows.append(Row(path, line, {column: named.get(column, "") for column in columns}))
     if not rows:
@@ -118,7 +137,7 @@ def _grids(path: Path) -> Iterator[Grid]:
     if path.suffix.lower() in UNREAD_SUFFIXES:
         raise InputError(f"{path} is in a format that is not read. Save it as xlsx or as CSV UTF-8.")
     try:
-        if path.suffix.lower() in WORKBOOK_SUFFIXES:
+        if _is_workbook(path):
             yield from _sheets(path)
         else:
             text = path.read_text(encoding="utf-8-sig")
@@ -152,5 +171,9 @@ def _sheets(path: Path) -> Iterator[Grid]:
     except (BadZipFile, KeyError, ParseError, ValueError) as error:
         raise InputError(f"{path} is not a readable xlsx workbook ({error}).") from error
     for sheet in workbook.worksheets:
-        rows = (["" if value is None else str(value).strip() for value in values] for values in sheet.values)
+        rows = [["" if value is None else str(value).strip() for value in values] for values in sheet.values]
+        # A cell merged down a column, such as a speaker's age, holds for each of its rows.
+        for merged in sheet.merged_cells.ranges:
+            for cells in rows[merged.min_row : merged.max_row]:
+                cells[merged.min_col - 1] = rows[merged.min_row - 1][merged.min_col - 1]
         yield [(line, cells) for line, cells in enumerate(rows, 1) if any(cells)]

@@ -33,6 +33,7 @@ def read(tmp_path_factory):
         ("sep=|\nspeaker|score\na|.5\n", 3),
         ('" SCORE ", notes, "Speaker"\n 0.5 , "x, y", a\n', 2),
         ("Scores, by speaker; March\n\n;;\n;speaker;score\n\n;a;0,5\n;;\n", 6),
+        ("speaker,score,Source rate (Hz)\na,0.5,\nspeaker,score,source_rate", 2),
         ("speaker,score\na,0.5,,\nspeaker,score\n", 2),
         ('speaker;score;notes\na;0,5;"soft,"\n', 2),
     ],
@@ -68,6 +69,27 @@ def test_read_table_finds_the_sheet_in_a_workbook(read):
         (4, "7", 0.25, "8000"),
         (5, "b", 0.5, ""),
     ]
+
+
+def test_read_table_fills_merged_cells_and_warns_of_a_second_table(read, caplog):
+    workbook, file = openpyxl.Workbook(), io.BytesIO()
+    for cells in (["Speaker", "Score", "Source rate (Hz)"], ["a", 1, 8000], [None, 2], ["b", 3]):
+        workbook.active.append(cells)
+    for span in ("A2:A3", "C2:C3"):
+        workbook.active.merge_cells(span)
+    workbook.copy_worksheet(workbook.active)
+    workbook.save(file)
+    rows = read(file.getvalue(), "table.xlsx")
+    assert [tuple(row.cells.values()) for row in rows] == [("a", "1", "8000"), ("a", "2", "8000"), ("b", "3", "")]
+    assert "on several sheets, and only the first is read" in caplog.text
+
+
+def test_read_table_warns_of_a_column_that_may_be_meant(tmp_path, caplog):
+    (tmp_path / "table.csv").write_text("speaker,Age at onset,Language,Speaker notes\na,50,en,")
+    (row,) = read_table(tmp_path / "table.csv", ["speaker"], ["age"])
+    (warning,) = caplog.messages
+    assert not row.has("age")
+    assert warning.endswith('the column "age_at_onset" is ignored. To have it read, name it age.')
 
 
 @pytest.mark.parametrize(
