@@ -7,6 +7,7 @@ import numpy as np
 
 from ...models.errors import InputError
 from ..corpora.labels import Label, read_label
+from ..corpora.speakers import speaker_key
 from ..corpora.tables import read_table
 from .intervals import Figure
 from .metrics import diagnostic_metrics
@@ -21,5 +22,11 @@ def evaluate_predictions(path: Path, threshold: float) -> dict[str, Figure]:
     if len(set(is_patient)) == 1:
         only = "patients" if is_patient[0] else "controls"
         raise InputError(f"{path} holds only {only}. Both patients and controls are needed.")
+    speakers = [speaker_key(row.text("speaker")) for row in rows]
+    firsts: dict[str, int] = {}
+    for index, row in enumerate(rows):
+        first = firsts.setdefault(speakers[index], index)
+        if is_patient[first] != is_patient[index]:
+            raise row.error("speaker", f"has the other label on line {rows[first].line}. Give two people different ids")
     scores = np.array([row.number("score") for row in rows])
-    return diagnostic_metrics(is_patient, scores, scores >= threshold, [row.text("speaker") for row in rows])
+    return diagnostic_metrics(is_patient, scores, scores >= threshold, speakers)

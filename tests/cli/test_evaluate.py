@@ -72,6 +72,10 @@ def test_a_table_from_a_european_spreadsheet_reads_the_same(evaluate):
     assert evaluate(saved).stdout == plain
 
 
+def test_a_speaker_is_one_however_typed(evaluate):
+    assert evaluate(SMALL + "p1,pd,0.8\nP-01,pd,0.7\n").stdout == evaluate(SMALL + "p1,pd,0.8\np1,pd,0.7\n").stdout
+
+
 @pytest.mark.parametrize(
     ("table", "options", "message"),
     [
@@ -79,6 +83,7 @@ def test_a_table_from_a_european_spreadsheet_reads_the_same(evaluate):
         ("speaker,label\na,pd\n", (), "no column named score"),
         (SMALL + "e,pd,nan\n", (), 'line 6: score "nan" is not a number'),
         (SMALL + "e,perhaps,1\n", (), 'line 6: label "perhaps"'),
+        (SMALL + "A,healthy,1\n", (), 'line 6: speaker "A" has the other label on line 2'),
         (SMALL, ("--threshold", "nan"), "threshold must be a number"),
         (SMALL, ("--model", "default"), "--predictions goes only with"),
     ],
