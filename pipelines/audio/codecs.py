@@ -1,5 +1,7 @@
 """Round trips through the codecs of real phone lines."""
 
+from collections.abc import Iterator
+from itertools import chain
 from typing import Literal, NamedTuple, cast
 
 import av
@@ -8,6 +10,8 @@ import numpy as np
 from ...models.telephone import SAMPLE_RATE, Pcm
 
 Codec = Literal["mulaw", "alaw", "g722", "g726", "opus"]
+
+FRAME_SAMPLES = SAMPLE_RATE // 4
 
 
 class _Format(NamedTuple):
@@ -42,9 +46,16 @@ def round_trip(samples: Pcm, codec: Codec) -> Pcm:
     decoder.options = {"bits_per_coded_sample": str(bit_rate // sample_rate)} if codec == "g726" else {}
 
     # A little extra carries the last samples through the codec's delay.
-    frame = av.AudioFrame.from_ndarray(np.pad(samples, (0, SAMPLE_RATE // 10))[None], "s16", "mono")
-    frame.sample_rate = SAMPLE_RATE
+    frames = chain(_frames(np.pad(samples, (0, SAMPLE_RATE // 10))), [None])
+    decoded = (part for frame in frames for packet in encoder.encode(frame) for part in decoder.decode(packet))
     to_telephone = av.AudioResampler("s16", "mono", SAMPLE_RATE, frame_size=SAMPLE_RATE)
-    decoded = [part for packet in encoder.encode(frame) + encoder.encode(None) for part in decoder.decode(packet)]
-    blocks = [block.to_ndarray()[0] for part in [*decoded, None] for block in to_telephone.resample(part)]
+    blocks = [block.to_ndarray()[0] for part in chain(decoded, [None]) for block in to_telephone.resample(part)]
     return np.concatenate(blocks).astype(np.int16)[delay : delay + len(samples)]
+
+
+def _frames(samples: Pcm) -> Iterator[av.AudioFrame]:
+    """Short ones: PyAV's resamplers size their buffers by the frame, and hold them until garbage is collected."""
+    for start in range(0, len(samples), FRAME_SAMPLES):
+        frame = av.AudioFrame.from_ndarray(samples[None, start : start + FRAME_SAMPLES], "s16", "mono")
+        frame.sample_rate = SAMPLE_RATE
+        yield frame
