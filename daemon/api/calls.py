@@ -5,17 +5,18 @@ from typing import Literal
 
 from aiohttp import web
 from pydantic import BaseModel, Field
+from sqlalchemy import Connection
 
 from ...pipelines.audio.decoding import Encoding
 from ...pipelines.screening.results import Published, Reason
 from ..events import CloudEvent
-from ..messages import CallFacts, Text
-from ..store import ledger, outbox
+from ..messages import CallFacts, Identity, Text
+from ..store import annulment, audit, ledger, outbox
 from ..store.audit import Action, Subject
 from ..store.records import CallRecord, CallState, find_record
 from . import fhir
-from .access import Role, open_to
-from .auditing import note, note_view
+from .access import Role, actor_of, open_to
+from .auditing import note_view
 from .context import database_of, settings_of, supervisor_of
 from .contract import Contract, OneCall
 from .replies import no_such_call, reply
@@ -54,11 +55,19 @@ class EventPage(Published, frozen=True):
 async def announce(request: web.Request) -> web.Response:
     """Announce a call. For one that has begun, `"consent": false` withdraws consent."""
     facts, supervisor = Announcement.model_validate_json(await request.read()), supervisor_of(request)
-    if facts.consent is False and await supervisor.annul(facts.call_id, Reason.CONSENT_WITHDRAWN):
-        await note(request, Action.WITHDREW_CONSENT, Subject(facts.call_id))
-        return reply(Announced(call_id=facts.call_id))
-    await supervisor.database.write(ledger.announce, facts.call_id, supervisor.pseudonyms.identity(facts))
-    return reply(Announced(call_id=facts.call_id), 201)
+    identity = supervisor.pseudonyms.identity(facts)
+    if has_begun := await supervisor.database.write(_withdraw_or_announce, actor_of(request), facts.call_id, identity):
+        await supervisor.act_on_changes()
+    return reply(Announced(call_id=facts.call_id), 200 if has_begun else 201)
+
+
+def _withdraw_or_announce(connection: Connection, actor: str, call_id: str, identity: Identity) -> bool:
+    """True if consent was withdrawn. It is one transaction, or a call that began in between would be screened."""
+    if identity.consent is False and annulment.annul(connection, call_id, Reason.CONSENT_WITHDRAWN):
+        audit.record(connection, actor, Action.WITHDREW_CONSENT, Subject(call_id))
+        return True
+    ledger.announce(connection, call_id, identity)
+    return False
 
 
 @routes.get("/v1/calls/{call_id:[^/]+}")

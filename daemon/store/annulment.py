@@ -2,27 +2,30 @@
 
 from sqlalchemy import Connection, delete, func, select, update
 
-from ...pipelines.screening.results import Reason, Result
+from ...pipelines.screening.results import Reason
 from ..events import EventType
+from . import outbox
 from .ledger import add_event, update_call
 from .results import CallRow, find_call, result_columns, result_of
 from .schema import announcements, audit, calls, events, invitations
 
 
-def annul(connection: Connection, call_id: str, reason: Reason) -> Result | None:
-    """Strip a call of all that was measured, and retract its alert. None if there is no such call.
+def annul(connection: Connection, call_id: str, reason: Reason) -> bool:
+    """Strip a call of all that was measured, and retract its alert. False if there is no such call.
 
     A live call is left for its own node to end, which is when its retraction goes out.
     """
     row = find_call(connection, call_id)
+    if row and reason is Reason.CONSENT_WITHDRAWN:
+        outbox.redact(connection, row.key)
     if row is None or row.annulled:
-        return result_of(row) if row else None
+        return row is not None
     result = result_of(row).unassessed(reason)
     update_call(connection, row, annulled=reason, hang_up=True, **result_columns(result))
     if row.ended_at is not None and row.alert_stands:
         update_call(connection, row, alert_stands=False, sequence=row.sequence + 1)
         add_event(connection, row, EventType.ALERT_RETRACTED, row.sequence + 1, result)
-    return result
+    return True
 
 
 def hang_up(connection: Connection, key: str) -> bool:

@@ -80,6 +80,8 @@ def end_call(connection: Connection, progress: Progress) -> Ending | None:
     if row is None:
         return None
     result = result_of(row) if row.annulled else with_aggregate(connection, progress.result)
+    if result.reason is Reason.CONSENT_WITHDRAWN:
+        outbox.redact(connection, row.key)
     kinds = [EventType.ALERT_RETRACTED] if row.alert_stands and result.outcome is not Outcome.REVIEW else []
     numbered = list(enumerate([*kinds, EventType.ENDED], progress.sequence + 1))
     events = [add_event(connection, row, kind, sequence, result) for sequence, kind in numbered]

@@ -1,10 +1,12 @@
 """Events that must reach the broker. Each is written in the same transaction as what it tells of."""
 
+import json
 from collections.abc import Sequence
 
 from sqlalchemy import Connection, func, insert, select, update
 
-from ..events import PROBE_TOPICS, Event
+from ...pipelines.screening.results import Reason, Result
+from ..events import PROBE_TOPICS, CloudEvent, Event, EventType
 from .schema import calls, events
 
 EVENT_COLUMNS = (events.c.id, events.c.topic, events.c.time, events.c.body)
@@ -13,6 +15,16 @@ EVENT_COLUMNS = (events.c.id, events.c.topic, events.c.time, events.c.body)
 def add(connection: Connection, call_key: str, node: str, event: Event) -> Event:
     connection.execute(insert(events), {"call_key": call_key, "owed_by": node, **event._asdict()})
     return event
+
+
+def redact(connection: Connection, call_key: str) -> None:
+    """Take all that was measured out of a call's events, sent or not. They keep their ids and their places."""
+    stored = select(events.c.cursor, events.c.body).where(events.c.call_key == call_key)
+    for cursor, body in connection.execute(stored).all():
+        if json.loads(body)["type"] in {EventType.ALERT_RAISED, EventType.ENDED}:
+            event = CloudEvent[Result].model_validate_json(body)
+            bare = event.model_copy(update={"data": event.data.unassessed(Reason.CONSENT_WITHDRAWN)})
+            connection.execute(update(events).where(events.c.cursor == cursor).values(body=bare.model_dump_json()))
 
 
 def owed(connection: Connection, node: str, limit: int) -> list[Event]:
