@@ -10,12 +10,12 @@ from typing import TypeVar
 from sqlalchemy import Connection
 
 from ..config.settings import Settings
-from ..pipelines.screening.results import Reason, Result
+from ..pipelines.screening.results import Reason
 from . import metrics
 from .events import Event
 from .messages import Admit, Admitted, CallRefusedError, Progress
 from .mqtt.publisher import Publisher
-from .store import annulment, leases, ledger, outbox
+from .store import leases, ledger, outbox
 from .store.database import Database, StoreUnavailableError
 from .store.pseudonyms import Pseudonyms
 
@@ -24,7 +24,7 @@ Answer = TypeVar("Answer")
 
 TICK_SECONDS = 0.5
 RETRY_SECONDS = 0.5
-RENEWALS_PER_LEASE = 10
+RENEWALS_PER_LEASE, RENEWALS_AWAITED = 10, 3
 
 
 class Supervisor:
@@ -42,7 +42,14 @@ class Supervisor:
         self._unowned: set[str] = set()
 
     async def start(self) -> None:
-        self._count(await self._write(lambda link: leases.take_up(link, self.node, self._settings.lease_seconds)))
+        """Raises InputError if a running daemon has this node's name."""
+        seconds, seen = self._settings.lease_seconds, await self.database.read(leases.expiry, self.node)
+        # A store in the data folder needs no such wait: the folder's lock proves that the last run is over.
+        if seen is not None and self._settings.database_url:
+            wait = RENEWALS_AWAITED * seconds / RENEWALS_PER_LEASE
+            log.info("Waiting %g s to see whether a running daemon renews the lease of %s", wait, self.node)
+            await asyncio.sleep(wait)
+        self._count(await self._write(lambda link: leases.take_up(link, self.node, seconds, seen)))
 
     async def admit(self, request: Admit) -> Admitted:
         written: list[str] = []
@@ -82,12 +89,6 @@ class Supervisor:
         ending = await self._persist(lambda link: ledger.end_call(link, progress))
         self._count([ending] if ending else [])
         return ending
-
-    async def annul(self, call_id: str, reason: Reason) -> Result | None:
-        """Take a call back, live or ended, on whichever node. None if there is no such call."""
-        result = await self._write(lambda link: annulment.annul(link, call_id, reason))
-        await self.act_on_changes()
-        return result
 
     async def act_on_changes(self) -> None:
         """After a write that may have added events or asked for a live call to end."""

@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable
 
 from sqlalchemy import ColumnElement, Connection, delete, func, insert, select, update
 
+from ...models.errors import InputError
 from ...pipelines.screening.results import Outcome, Reason
 from ..messages import Progress
 from .ledger import Ending, end_call, source_of
@@ -13,11 +14,24 @@ from .schema import calls, events, nodes
 
 # Score events are not stored, so a dead node may have used more sequence numbers than its last note says.
 SEQUENCE_MARGIN = 10_000
+# The share of a lease that silent nodes are given after an outage of the store.
+GRACE = 0.5
 
 
-def take_up(connection: Connection, node: str, seconds: float) -> list[Ending]:
-    """Start a node's lease, ending the calls that its last run left open."""
-    connection.execute(delete(nodes).where(nodes.c.name == node))
+def expiry(connection: Connection, node: str) -> float | None:
+    until: float | None = connection.scalar(select(nodes.c.lease_until).where(nodes.c.name == node))
+    return until
+
+
+def take_up(connection: Connection, node: str, seconds: float, seen: float | None = None) -> list[Ending]:
+    """Start a node's lease, ending the calls that its last run left open.
+
+    `seen` is its `expiry` from a while ago. If it has been renewed since, the calls are a running daemon's.
+    """
+    until = expiry(connection, node)
+    if until is not None and until != seen and until > _shared_time(connection) + GRACE * seconds:
+        raise InputError(f"Another daemon on this database is running as {node}. Give each a `node` of its own.")
+    give_up(connection, node)
     return _interrupt(connection, calls.c.node == node) + renew(connection, node, seconds)
 
 
@@ -28,12 +42,15 @@ def renew(connection: Connection, node: str, seconds: float) -> list[Ending]:
     connection.execute(insert(nodes).values(name=node, lease_until=now + seconds))
     if previous is None or previous < now + seconds / 3:
         # This node has not reached the store for a while. Perhaps nobody could, so the others get time too.
-        grace = now + seconds / 2
+        grace = now + GRACE * seconds
         connection.execute(update(nodes).where(nodes.c.lease_until < grace).values(lease_until=grace))
     connection.execute(delete(nodes).where(nodes.c.lease_until < now))
     alive = select(nodes.c.name)
     endings = _interrupt(connection, calls.c.node.not_in(alive))
     orphaned = (events.c.owed_by > "", events.c.owed_by.not_in(alive))
+    # The calls go with their events, so that a later retraction cannot overtake its alert through another node.
+    theirs = calls.c.key.in_(select(events.c.call_key).where(*orphaned))
+    connection.execute(update(calls).where(theirs).values(node=node))
     connection.execute(update(events).where(*orphaned).values(owed_by=node))
     return endings
 

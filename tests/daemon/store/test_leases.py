@@ -13,11 +13,12 @@ from tests.support.postgres import Postgres
 from tests.support.stores import MODEL, add_call, empty_store, owed_ending, started_supervisor
 from voxscreen.config.settings import Settings
 from voxscreen.daemon.messages import Admit, CallRefusedError, Identity
+from voxscreen.daemon.store import annulment, leases, outbox
 from voxscreen.daemon.store import database as store
-from voxscreen.daemon.store import leases, outbox
 from voxscreen.daemon.store.database import Database, StoreUnavailableError
 from voxscreen.daemon.store.schema import nodes
-from voxscreen.pipelines.screening.results import Result
+from voxscreen.models.errors import InputError
+from voxscreen.pipelines.screening.results import Reason, Result
 
 LEASE = 600
 
@@ -45,6 +46,36 @@ async def test_the_first_node_back_after_an_outage_gives_the_others_time_but_onl
             "started",
             "ended",
         ]
+
+
+async def test_a_retraction_follows_the_alert_that_another_node_took_over(tmp_path):
+    async with empty_store(tmp_path) as database:
+        call_id = await database.write(add_call, sent=False)
+        await database.write(leases.take_up, "other", LEASE)
+        await database.write(leases.take_up, "n", LEASE)
+
+        await database.write(annulment.annul, call_id, Reason.VOIDED)
+
+        owed = await database.read(outbox.owed, "other", 9)
+        assert [each.id.partition(".")[2] for each in owed] == ["started", "raised", "ended", "retracted"]
+
+
+async def test_a_name_is_refused_while_its_lease_is_renewed_and_taken_up_once_it_is_not(monkeypatch):
+    async def start_while(meanwhile, *arguments):
+        monkeypatch.setattr(asyncio, "sleep", lambda _: database.write(meanwhile, *arguments, LEASE))
+        await started_supervisor(database, Settings(database_url=postgres.url, lease_seconds=LEASE))
+
+    with Postgres() as postgres, closing(Database(postgres.url)) as database:
+        await database.migrate()
+        await with_a_live_call_on_n(database)
+
+        with pytest.raises(InputError, match="Another daemon"):
+            await start_while(leases.renew, "n")
+        assert len(await database.read(outbox.owed, "n", 9)) == 1
+
+        await database.write(let_leases_run_out)
+        await start_while(leases.take_up, "other")  # which extends the dead node's lease, but is no sign of life
+        assert (await owed_ending(database))["reason"] == "interrupted"
 
 
 async def test_a_machine_whose_clock_runs_ahead_ends_no_other_nodes_call(monkeypatch):
