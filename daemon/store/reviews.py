@@ -11,7 +11,7 @@ from enum import StrEnum
 from typing import Any
 
 from pydantic import AwareDatetime
-from sqlalchemy import ColumnElement, Connection, Select, delete, func, insert, select
+from sqlalchemy import ColumnElement, Connection, Select, String, cast, delete, func, insert, select
 
 from ...pipelines.screening.results import Outcome, Published, Reason
 from . import annulment, audit
@@ -22,8 +22,8 @@ from .schema import calls, decisions
 
 ALERTS = calls.outerjoin(decisions)
 STANDS = (calls.c.outcome == Outcome.REVIEW) & SHOWN
-# A call with no caller id is a person of its own.
-PERSON = func.coalesce(calls.c.caller, calls.c.key)
+# A call with no caller id is a person of its own, and so are the practice calls filed under a patient's id.
+PERSON = func.coalesce(calls.c.caller + cast(calls.c.synthetic, String), calls.c.key)
 REVIEW = func.coalesce(decisions.c.review, PERSON)
 IS_OPEN = decisions.c.review.is_(None)
 

@@ -55,6 +55,12 @@ async def test_alert_that_came_after_the_one_that_was_seen_is_not_dismissed_with
     assert await listed(store) == [(unseen, "new", 1), (seen, "dismissed", 1)]
 
 
+async def test_dismissing_a_practice_call_leaves_the_patients_own_alert_open(store):
+    own, practice = [await store.write(add_call, caller="a", synthetic=synthetic) for synthetic in (False, True)]
+    await decide(store, practice, "dismissed")
+    assert await listed(store) == [(own, "new", 1), (practice, "dismissed", 1)]
+
+
 async def test_voided_alert_leaves_its_review_and_the_figures(store):
     first, second = [await store.write(add_call, caller="a") for _ in range(2)]
     await decide(store, second, "confirmed")
