@@ -81,6 +81,12 @@ class Assessor:
         await self._queue.join()
         return self.result()
 
+    def report(self, cut_short: Reason | None = None) -> None:
+        """Have the console show the result so far."""
+        # A result reads `review` in the store only together with its alert.
+        if self._screening.alerted == self._alert_sent:
+            self._supervisor.report(self.progress(cut_short))
+
     def progress(self, cut_short: Reason | None = None) -> Progress:
         return Progress(self._admitted.source, self._sequence, self.result(cut_short))
 
@@ -119,6 +125,4 @@ class Assessor:
     def _drop(self, dropped: Dropped) -> None:
         self._screening.drop(dropped)
         metrics.DROPPED.labels(dropped.reason).inc()
-        # A result reads `review` in the store only together with its alert.
-        if self._screening.alerted == self._alert_sent:
-            self._supervisor.report(self.progress())
+        self.report()

@@ -108,6 +108,7 @@ class Call:
     def exclude(self, reason: Reason) -> None:
         """Score no more of the call, and let it end as not assessable unless an alert stands."""
         self._reason = self._reason or reason
+        self._assessor.report(self._reason)
 
     def fail(self, cause: str) -> None:
         """End the call for malformed input. The cause is logged, so it must not quote the input."""
@@ -129,7 +130,7 @@ class Call:
 
     async def run(self, supervisor: Supervisor) -> None:
         if self._reason:  # or the console would show the call as waiting for voice
-            supervisor.report(self._assessor.progress(self._reason))
+            self._assessor.report(self._reason)
         try:
             await self._assessor.run()
         except Exception:

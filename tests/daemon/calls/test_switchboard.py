@@ -1,4 +1,4 @@
-"""Overload of the event loop and the store, as against the model."""
+"""Calls on a switchboard with no route, under what a real daemon cannot be made to do on cue."""
 
 import asyncio
 import threading
@@ -16,7 +16,9 @@ from voxscreen.daemon.calls.scorer import LocalScorer
 from voxscreen.daemon.calls.serving import ServedModel
 from voxscreen.daemon.calls.switchboard import Switchboard
 from voxscreen.daemon.messages import CallFacts, CallRefusedError
+from voxscreen.daemon.store.records import find_record
 from voxscreen.pipelines.audio.decoding import AudioFormat
+from voxscreen.pipelines.screening.results import Reason
 
 AUDIO = talk(LIVELY, 3).tobytes()
 
@@ -75,3 +77,13 @@ async def test_behind_a_slow_store_new_calls_are_refused_and_one_whose_route_gav
     free.set()
     await slow
     assert (await owed_ending(database))["reason"] == "interrupted"
+
+
+async def test_a_live_call_that_its_route_excludes_is_not_shown_as_waiting_for_voice(switchboard):
+    supervisor, call = switchboard.supervisor, await ring(switchboard)
+    call.exclude(Reason.MIXED_AUDIO)
+    await supervisor._tick()  # noqa: SLF001
+    shown = await supervisor.database.read(find_record, call.call_id)
+    call.end()
+    await call.finished.wait()
+    assert (shown.live, shown.reason) == (True, "mixed_audio")
