@@ -11,6 +11,7 @@ from pathlib import Path
 from tempfile import NamedTemporaryFile
 
 from pydantic import SecretStr
+from sqlalchemy import URL
 
 from ..config.settings import Settings
 from ..models.errors import InputError
@@ -54,9 +55,9 @@ class DataFolder:
         return self._settings.node or self._kept("node", lambda: f"{socket.gethostname()[:40]}-{secrets.token_hex(3)}")
 
     @property
-    def database_url(self) -> str:
+    def database_url(self) -> str | URL:
         url = self._settings.database_url
-        return url.get_secret_value() if url else f"sqlite:///{self.path / STORE_FILE}"
+        return url.get_secret_value() if url else URL.create("sqlite", database=str(self.path / STORE_FILE))
 
     def calibration_path(self, model_id: str) -> Path:
         return self.path / "calibrations" / f"{model_id}.json"

@@ -3,7 +3,7 @@
 import asyncio
 from contextlib import closing
 
-from sqlalchemy import Connection, select
+from sqlalchemy import URL, Connection, select
 
 from ...models.errors import InputError
 from ...pipelines.screening.results import Result
@@ -11,7 +11,7 @@ from .database import Database, StoreUnavailableError
 from .schema import calls
 
 
-def ended_results(database_url: str, model_id: str) -> list[Result]:
+def ended_results(database_url: str | URL, model_id: str) -> list[Result]:
     def read(connection: Connection) -> list[Result]:
         query = select(calls.c.result).where(calls.c.model_id == model_id, calls.c.ended_at.is_not(None))
         return list(map(Result.model_validate_json, connection.scalars(query)))

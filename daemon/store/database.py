@@ -33,7 +33,7 @@ class StoreUnavailableError(Exception):
 
 
 class Database:
-    def __init__(self, url: str) -> None:
+    def __init__(self, url: str | URL) -> None:
         self._engine = _create_engine(url)
         self._writer = ThreadPoolExecutor(1, "store-writer")
         self._readers = ThreadPoolExecutor(READERS, "store-reader")
@@ -96,7 +96,7 @@ class Database:
         return await asyncio.get_running_loop().run_in_executor(threads, transact)
 
 
-def _create_engine(address: str) -> Engine:
+def _create_engine(address: str | URL) -> Engine:
     try:
         url = make_url(address)
     except (ArgumentError, ValueError):
