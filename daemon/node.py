@@ -20,7 +20,7 @@ from .data_folder import DataFolder
 from .mqtt.connection import BrokerAddress
 from .mqtt.publisher import Publisher
 from .probe import probe_periodically
-from .store import leases
+from .store import leases, retention
 from .store.database import Database, StoreUnavailableError
 from .store.pseudonyms import Pseudonyms
 from .store.results import remember_baseline
@@ -72,8 +72,9 @@ class Node:
         async with self._listening(switchboard) as port, asyncio.TaskGroup() as tasks:
             publishing = tasks.create_task(supervisor.publisher.run())
             chores = [supervisor.run(), switchboard.watch(), self._reload_on_request(switchboard)]
+            chores += [probe_periodically(switchboard), retention.enforce(supervisor.database, settings.retention)]
             chores += [batcher.run() for _ in range(REMOTE_BATCHES if settings.scoring_url else 1)]
-            running = [tasks.create_task(chore) for chore in (*chores, probe_periodically(switchboard))]
+            running = [tasks.create_task(chore) for chore in chores]
             # Start-up leaves a million objects that never die. Collections need not walk them again.
             gc.freeze()
             on_ready(port)

@@ -1,12 +1,8 @@
-import asyncio
-from collections.abc import AsyncIterator
-
 from aiohttp import web
 
 from ..calls.switchboard import Switchboard
 from ..console import guided, pages
 from ..ingest import install_routes
-from ..store import retention
 from . import admin, browsing, calls, documents, erasure, export, health, inviting, reviewing, site, uploads
 from .access import token_check
 from .context import SWITCHBOARD
@@ -18,18 +14,9 @@ def build_app(switchboard: Switchboard, admin_token: str) -> web.Application:
     app = web.Application(middlewares=[errors_as_json, token_check(admin_token)])
     app[SWITCHBOARD] = switchboard
     app.on_response_prepare.append(protect)
-    app.cleanup_ctx.append(_enforce_retention)
     for module in (health, calls, browsing, reviewing, site, export, inviting, guided, erasure, admin, documents):
         app.add_routes(module.routes)
     uploads.install(app)
     pages.install(app)
     install_routes(app)
     return app
-
-
-async def _enforce_retention(app: web.Application) -> AsyncIterator[None]:
-    switchboard = app[SWITCHBOARD]
-    sweeping = asyncio.create_task(retention.enforce(switchboard.supervisor.database, switchboard.settings.retention))
-    yield
-    sweeping.cancel()
-    await asyncio.wait([sweeping])

@@ -1,11 +1,8 @@
 """A result as a FHIR R4 Observation. No standard code fits the outcome, so the codes are voxscreen's own."""
 
-from typing import Any
-
 from ...pipelines.screening.results import Outcome, Reason
 from ..store.records import CallRecord
-
-Json = dict[str, Any]
+from .schemas import Json
 
 MEDIA_TYPE = "application/fhir+json"
 SYSTEM = "urn:voxscreen"

@@ -30,10 +30,8 @@ class Invitee(BaseModel, extra="forbid", coerce_numbers_to_str=True):
 async def invite(request: web.Request) -> web.Response:
     """Make a single-use, expiring link to the guided test."""
     facts = CallFacts(**vars(Invitee.model_validate_json(await request.read())))
-    identity, seconds = (
-        supervisor_of(request).pseudonyms.identity(facts),
-        3600 * settings_of(request).console.link_hours,
-    )
+    identity = supervisor_of(request).pseudonyms.identity(facts)
+    seconds = 3600 * settings_of(request).console.link_hours
     return reply(await database_of(request).write(invitations.issue, actor_of(request), identity, seconds), 201)
 
 

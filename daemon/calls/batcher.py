@@ -34,6 +34,11 @@ class Job:
     submitted: float = field(default_factory=time.monotonic)
     answer: asyncio.Future[Floats | Drop] = field(default_factory=asyncio.Future)
 
+    def batch_from(self, jobs: Sequence["Job"]) -> list["Job"]:
+        """The first of these that can be scored together with this one."""
+        alike = [job for job in jobs if job.scorer is self.scorer and len(job.samples) == len(self.samples)]
+        return alike[: self.scorer.largest_batch]
+
     def finish(self, answer: Floats | Drop) -> None:
         if not self.answer.done():
             self.answer.set_result(answer)
@@ -88,10 +93,8 @@ class Batcher:
             if job.submitted < stale and not job.can_wait:
                 job.finish(Drop.OVERLOAD)
         in_turn = sorted((job for job in self._waiting if not job.answer.done()), key=attrgetter("turn"))
-        batch = [
-            job for job in in_turn if job.scorer is in_turn[0].scorer and len(job.samples) == len(in_turn[0].samples)
-        ]
-        taken = set(batch := batch and batch[: batch[0].scorer.largest_batch])
+        batch = in_turn[0].batch_from(in_turn) if in_turn else []
+        taken = set(batch)
         self._waiting = [job for job in self._waiting if job not in taken and not job.answer.done()]
         return batch
 
