@@ -47,7 +47,9 @@ def round_trip(samples: Pcm, codec: Codec) -> Pcm:
 
     # A little extra carries the last samples through the codec's delay.
     frames = chain(_frames(np.pad(samples, (0, SAMPLE_RATE // 10))), [None])
-    decoded = (part for frame in frames for packet in encoder.encode(frame) for part in decoder.decode(packet))
+    # Only the bytes cross a line. What else a packet holds makes some versions of FFmpeg trim the delay themselves.
+    packets = (av.Packet(bytes(packet)) for frame in frames for packet in encoder.encode(frame))
+    decoded = chain.from_iterable(map(decoder.decode, packets))
     to_telephone = av.AudioResampler("s16", "mono", SAMPLE_RATE, frame_size=SAMPLE_RATE)
     blocks = [block.to_ndarray()[0] for part in chain(decoded, [None]) for block in to_telephone.resample(part)]
     return np.concatenate(blocks).astype(np.int16)[delay : delay + len(samples)]

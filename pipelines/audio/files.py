@@ -3,8 +3,9 @@
 import logging
 from collections import defaultdict
 from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import av
 import numpy as np
@@ -25,6 +26,8 @@ SUFFIXES = frozenset(
     ".3gp .3gpp .aac .aif .aifc .aiff .amr .au .bwf .dss .flac .gsm .m4a .mka .mkv .mov .mp3 .mp4 .oga .ogg "
     ".opus .rf64 .sph .spx .w64 .wav .wave .weba .webm .wma".split()
 )
+# Before version 19, PyAV must be told to pass over tags that are not UTF-8. From then on it has no such option.
+ANY_TAGS: dict[str, Any] = {"metadata_errors": "ignore"} if av.__version__ < "19" else {}
 LONGEST_HOURS = 6
 LOWEST_RATE = 4000
 # Lossy codecs leave a little difference between channels that were saved as the same.
@@ -41,15 +44,27 @@ def read_recording(
 
     `channel` counts from 1, through all the audio tracks, and is needed only where the channels differ.
     """
+    name = source.name if isinstance(source, Path) else "The recording"
+    with _opened(source) as media:
+        return _read(media, channel, warn or (lambda damage: log.warning("%s %s", name, damage)))
+
+
+def read_sample_rate(path: Path, channel: int | None = None) -> int:
+    """The rate that the recording is saved at."""
+    with _opened(path) as media:
+        return _find_channel(media, channel)[0].codec_context.sample_rate or SAMPLE_RATE
+
+
+@contextmanager
+def _opened(source: Path | BinaryIO) -> Iterator[InputContainer]:
     try:
-        if isinstance(source, Path):
-            # Opened here, or FFmpeg would take a name with a colon in it for an address.
-            with source.open("rb") as file:
+        with ExitStack() as stack:
+            if isinstance(source, Path):
+                # Opened here, or FFmpeg would take a name with a colon in it for an address.
+                source = file = stack.enter_context(source.open("rb"))
                 if not file.peek(1):
                     raise InputError("is empty")
-                return read_recording(file, channel, warn or (lambda damage: log.warning("%s %s", source.name, damage)))
-        with av.open(source, "r", options={"format_whitelist": CONTAINERS}, metadata_errors="ignore") as media:
-            return _read(media, channel, warn or log.warning)
+            yield stack.enter_context(av.open(source, "r", options={"format_whitelist": CONTAINERS}, **ANY_TAGS))
     except av.error.DecoderNotFoundError as error:
         raise InputError("is in an audio encoding that cannot be decoded") from error
     except av.FFmpegError as error:
@@ -88,7 +103,9 @@ def _find_channel(media: InputContainer, channel: int | None) -> tuple[AudioStre
         return streams[0], 0
     # A track with no decoder has no known layout, and is left to fail when it is read.
     channels = [
-        (stream, index) for stream in streams for index in range(stream.channels if stream.codec_context else 1)
+        (stream, index)
+        for stream in streams
+        for index in range(stream.codec_context.channels if stream.codec_context else 1)
     ]
     if not 1 <= channel <= len(channels):
         raise InputError(f"has no channel {channel}, only {len(channels)}")

@@ -4,16 +4,15 @@ import math
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 
-import av
 import numpy as np
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import PredefinedSplit, cross_val_predict
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
+from ...models.errors import InputError
 from ...models.pitch import FRAME, power_spectra
-from ...models.telephone import SAMPLE_RATE
-from ..audio.files import CONTAINERS
+from ..audio.files import read_sample_rate
 from ..corpora.recording import Recording
 from ..training.examples import Example
 from ..training.phone_line import room_tone
@@ -47,19 +46,13 @@ def _silence(example: Example) -> list[float] | None:
     return [math.log(float(band.mean()) + 1e-20) for band in np.array_split(spectrum, SILENCE_BANDS)]
 
 
-def _duration_and_rate(example: Example) -> list[float]:
-    return [math.log1p(len(example.samples)), math.log(example.recording.source_rate or _file_rate(example.recording))]
-
-
-def _file_rate(recording: Recording) -> int:
-    options = {"format_whitelist": CONTAINERS}
-    with (
-        suppress(OSError, av.FFmpegError),
-        recording.path.open("rb") as file,
-        av.open(file, "r", options=options, metadata_errors="ignore") as media,
-    ):
-        return media.streams.audio[0].rate or SAMPLE_RATE
-    return SAMPLE_RATE
+def _duration_and_rate(example: Example) -> list[float] | None:
+    recording = example.recording
+    # A file that has gone since it was read must not cost a long run its report.
+    with suppress(InputError):
+        rate = recording.source_rate or read_sample_rate(recording.path, recording.channel)
+        return [math.log1p(len(example.samples)), math.log(rate)]
+    return None
 
 
 CONFOUNDS: dict[str, Features] = {

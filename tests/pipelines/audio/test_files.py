@@ -182,3 +182,10 @@ def test_read_recording_gives_audio_or_a_cause_for_any_corruption(saved, name, c
     except InputError as error:
         outcome = str(error)
     assert len(outcome) > 0
+
+
+def test_read_recording_passes_over_tags_that_are_not_utf8(tmp_path):
+    path = write_wav(tmp_path / "call.wav", PATIENT)
+    plain, tags = path.read_bytes(), b"LIST\x12\0\0\0INFOINAM\6\0\0\0" + "Étude\0".encode("cp1252")
+    path.write_bytes(plain[:36] + tags + plain[36:])
+    assert np.array_equal(read_recording(path), PATIENT)
