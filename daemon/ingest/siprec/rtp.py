@@ -119,7 +119,9 @@ class Receiver:
 
     def _unprotect(self, datagram: bytes) -> RtpPacket | None:
         try:
-            return RtpPacket.parse(self._srtp.unprotect(datagram) if self._srtp else datagram)
+            if self._srtp and self._crypto:
+                datagram = self._srtp.unprotect(self._crypto.without_mki(datagram))
+            return RtpPacket.parse(datagram)
         except (pylibsrtp.Error, ValueError, struct.error):
             return None
 

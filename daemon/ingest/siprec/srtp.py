@@ -5,20 +5,30 @@ import binascii
 import re
 import secrets
 from dataclasses import dataclass, field, replace
-from typing import Self
+from typing import NamedTuple, Self
 
 from pylibsrtp import Policy, Session
 
-# Each suite's profile, and the length of its key and salt together.
+
+class Suite(NamedTuple):
+    profile: int
+    key_bytes: int
+    """With the salt."""
+    bytes_after_mki: int
+    """The authentication tag, which in GCM is part of the ciphertext instead (RFC 7714 8.2)."""
+
+
 SUITES = {
-    "AES_CM_128_HMAC_SHA1_80": (Policy.SRTP_PROFILE_AES128_CM_SHA1_80, 30),
-    "AES_CM_128_HMAC_SHA1_32": (Policy.SRTP_PROFILE_AES128_CM_SHA1_32, 30),
-    "AEAD_AES_128_GCM": (Policy.SRTP_PROFILE_AEAD_AES_128_GCM, 28),
-    "AEAD_AES_256_GCM": (Policy.SRTP_PROFILE_AEAD_AES_256_GCM, 44),
+    "AES_CM_128_HMAC_SHA1_80": Suite(Policy.SRTP_PROFILE_AES128_CM_SHA1_80, 30, 10),
+    "AES_CM_128_HMAC_SHA1_32": Suite(Policy.SRTP_PROFILE_AES128_CM_SHA1_32, 30, 4),
+    "AEAD_AES_128_GCM": Suite(Policy.SRTP_PROFILE_AEAD_AES_128_GCM, 28, 0),
+    "AEAD_AES_256_GCM": Suite(Policy.SRTP_PROFILE_AEAD_AES_256_GCM, 44, 0),
 }
 
-# A lifetime and a window hint change nothing here. A key index (MKI) or any other parameter would.
-_LINE = re.compile(r"a=crypto:(\d{1,9}) +(\w+) +inline:([\w+/]+)=*(?:\|[\d^]+)?(?: +WSH=\d+)?", re.ASCII)
+# A lifetime and a window hint change nothing here. A second key or any other parameter would.
+_LINE = re.compile(
+    r"a=crypto:(\d{1,9}) +(\w+) +inline:([\w+/]+)=*(?:\|[\d^]+)?(?:\|\d+:(\d{1,3}))?(?: +WSH=\d+)?", re.ASCII
+)
 
 
 @dataclass(frozen=True)
@@ -26,6 +36,8 @@ class Crypto:
     tag: str
     suite: str
     key: bytes = field(repr=False)
+    mki_bytes: int = 0
+    """The length of the key's index (MKI), if each packet has one."""
 
     @classmethod
     def parse(cls, line: str) -> Self | None:
@@ -36,11 +48,17 @@ class Crypto:
             key = base64.b64decode(f"{found[3]}==")
         except binascii.Error:
             return None
-        return cls(found[1], found[2], key) if len(key) == SUITES[found[2]][1] else None
+        return cls(found[1], found[2], key, int(found[4] or 0)) if len(key) == SUITES[found[2]].key_bytes else None
 
     @property
     def line(self) -> str:
-        return f"a=crypto:{self.tag} {self.suite} inline:{base64.b64encode(self.key).decode()}"
+        mki = f"|2^31|1:{self.mki_bytes}" if self.mki_bytes else ""
+        return f"a=crypto:{self.tag} {self.suite} inline:{base64.b64encode(self.key).decode()}{mki}"
+
+    def without_mki(self, datagram: bytes) -> bytes:
+        """There is only one key, and the index is not authenticated (RFC 3711 3.1). pylibsrtp cannot skip it."""
+        end = len(datagram) - SUITES[self.suite].bytes_after_mki
+        return datagram[: end - self.mki_bytes] + datagram[end:] if self.mki_bytes else datagram
 
     def with_new_key(self) -> Self:
         return replace(self, key=secrets.token_bytes(len(self.key)))
@@ -48,4 +66,4 @@ class Crypto:
     def session(self, *, sending: bool = False) -> Session:
         """It keeps a roll-over count for each SSRC, so a new SSRC after a wrap starts from zero."""
         direction = Policy.SSRC_ANY_OUTBOUND if sending else Policy.SSRC_ANY_INBOUND
-        return Session(Policy(self.key, direction, srtp_profile=SUITES[self.suite][0]))
+        return Session(Policy(self.key, direction, srtp_profile=SUITES[self.suite].profile))
