@@ -82,7 +82,8 @@ class Session:
         await self._finish_utterance()
 
     def _sender_is_there(self) -> bool:
-        is_sending = self._patient_line or (self._tap.call is None and self._finding.patient is None)
+        is_searching = self._tap.call is None and self._finding.patient is None
+        is_sending = self._patient_line or (is_searching and self._media.is_sending)
         patience = self._silence_seconds if is_sending else self._settings.hold_seconds
         if self._tap.call:
             self._tap.call.packets += 1  # the session keeps its own watch, since holds and listeners are silent
@@ -108,6 +109,8 @@ class Session:
             self._tap.call.pause()
 
     async def _deliver(self, signals: Iterable[Signal | Restart]) -> None:
+        if self._tap.call is None:  # it was refused after the session had been answered
+            return
         try:
             for signal in signals:
                 if not isinstance(signal, Restart):
@@ -145,7 +148,7 @@ class Session:
         if body.metadata:
             self._metadata.update(body.metadata)
         if body.sdp:
-            self._media.negotiate(parse_offer(body.sdp), plain_text=self._settings.takes_plain_text)
+            await self._media.negotiate(parse_offer(body.sdp), plain_text=self._settings.takes_plain_text)
         if is_first and not self._media.lines:
             self._tap.fail("The offer has no PCMU, PCMA, G.722 or Opus, or lacks the SRTP that is required.")
             return transaction.respond(488)

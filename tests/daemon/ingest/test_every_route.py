@@ -31,7 +31,7 @@ from tests.support.phones import (
 )
 from tests.support.processes import VOXSCREEN
 from tests.support.rtp import impaired, packets
-from tests.support.sip import offer, sbc
+from tests.support.sip import CLINICIAN, PATIENT, offer, sbc
 from tests.support.voices import write_wav
 from voxscreen.pipelines.audio.files import read_recording
 
@@ -116,7 +116,7 @@ async def test_after_consent_is_withdrawn_the_audio_is_discarded_and_the_sender_
     assert_unscored(await result(phones, call_id), "consent_withdrawn")
 
 
-async def test_calls_that_send_nothing_or_stall_end_with_their_events_but_one_on_hold_waits(phones, subscriber):
+async def test_calls_that_send_nothing_or_stall_end_with_their_events_but_those_on_hold_wait(phones, subscriber):
     patient, silent = voices()[0], phones.metric("voxscreen_not_assessable_total", reason="no_audio")
 
     async def abandon(route, frames):
@@ -130,16 +130,19 @@ async def test_calls_that_send_nothing_or_stall_end_with_their_events_but_one_on
             assert (await socket.receive()).type is WSMsgType.CLOSE
             assert await reader.read() == b""
 
-    async with sbc(phones) as held:
+    async with sbc(phones) as held, sbc(phones) as ringing:
+        by_label = {"X-Voxscreen-Patient-Label": "1"}
+        await ringing.invite(offer(direction="inactive"), by_label, senders=[(PATIENT, None), (CLINICIAN, None)])
         await held.invite()
         await held.invite(offer(direction="inactive"))
         asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(4 * len(ROUTES)))
         recordings = [(route, frames) for route in ROUTES for frames in ([], frames_of(route, patient))]
         *outcomes, _ = await asyncio.gather(*(abandon(*each) for each in recordings), never_start())
-        await held.invite()
-        await held.send_media(packets(patient))
-        await held.ask("BYE")
-    await assert_heard(phones, await result(phones, held.session_id), patient)
+        for peer in (held, ringing):
+            assert (await peer.invite()).code == 200
+            await peer.send_media(packets(patient))
+            await peer.ask("BYE")
+            await assert_heard(phones, await result(phones, peer.session_id), patient)
     for outcome in outcomes[::2]:
         assert_unscored(outcome, "no_audio")
     for outcome in outcomes[1::2]:

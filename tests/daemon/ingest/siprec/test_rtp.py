@@ -1,5 +1,7 @@
+import asyncio
 import base64
 import secrets
+import socket
 from contextlib import ExitStack, closing, suppress
 
 import pytest
@@ -141,7 +143,7 @@ def test_sources_that_take_turns_in_bursts_are_refused():
 @pytest.mark.parametrize("suite", SUITES)
 def test_srtp_is_read_with_its_key_and_refused_with_another(suite):
     right, wrong = (
-        f"a=crypto:1 {suite} inline:{base64.b64encode(secrets.token_bytes(SUITES[suite][1])).decode()}"
+        f"a=crypto:1 {suite} inline:{base64.b64encode(secrets.token_bytes(SUITES[suite].key_bytes)).decode()}"
         for _ in range(2)
     )
     sender = parse_offer(offer(crypto=right))[0].crypto.session(sending=True)
@@ -149,6 +151,19 @@ def test_srtp_is_read_with_its_key_and_refused_with_another(suite):
     assert receive([*stream[:9], *stream[5:]], right) == [*map(frame, range(60))]
     with pytest.raises(InputError):
         receive(stream, wrong)
+
+
+@pytest.mark.parametrize(
+    ("suite", "after_mki"), [("AES_CM_128_HMAC_SHA1_80", 10), ("AES_CM_128_HMAC_SHA1_32", 4), ("AEAD_AES_128_GCM", 0)]
+)
+@pytest.mark.parametrize(("stated", "mki"), [("|2^31|1:1", b"\x01"), ("|258:4", b"\0\0\x01\x02")])
+def test_srtp_may_name_its_key_in_each_packet(suite, after_mki, stated, mki):
+    crypto = f"a=crypto:1 {suite} inline:{base64.b64encode(bytes(SUITES[suite].key_bytes)).decode()}{stated}"
+    offered = parse_offer(offer(crypto=crypto))[0].crypto
+    protected = map(offered.session(sending=True).protect, run(range(9)))
+    stream = [each[: len(each) - after_mki] + mki + each[len(each) - after_mki :] for each in protected]
+    assert receive(stream, crypto) == [*map(frame, range(9))]
+    assert offered.with_new_key().line.endswith(f"|1:{len(mki)}")
 
 
 async def test_ports_are_never_shared_and_come_back_when_closed():
@@ -161,10 +176,29 @@ async def test_ports_are_never_shared_and_come_back_when_closed():
                 RtpPort(settings, door)
 
 
+async def test_a_port_that_a_forgotten_call_is_still_sent_to_is_not_given_to_another():
+    settings = Siprec(port=1, patient="caller", rtp_ports=(31_100, 31_131))
+    stale_ports = {31_100, 31_108, 31_116}
+
+    async def send_stale(sender):
+        while True:
+            for port in stale_ports:
+                sender.sendto(packet(0, 0, frame(0)), ("127.0.0.1", port))
+            await asyncio.sleep(0)
+
+    with socket.socket(type=socket.SOCK_DGRAM) as sender:
+        sending = asyncio.create_task(send_stale(sender))
+        for _ in range(20):
+            with closing(Media(settings, Doorkeeper("siprec", settings))) as media:
+                await media.negotiate(parse_offer(offer()), plain_text=True)
+                assert not {stream.port for stream in parse_offer(media.answer(None))} & stale_ports
+        sending.cancel()
+
+
 async def test_a_site_can_ask_for_the_patients_stream_alone():
     settings = Siprec(port=1, patient="caller", other_streams="inactive", public_address="192.0.2.1")
     with closing(Media(settings, Doorkeeper("siprec", settings))) as media:
-        media.negotiate(parse_offer(offer()), plain_text=True)
+        await media.negotiate(parse_offer(offer()), plain_text=True)
         unknown, known = media.answer(None), media.answer("2")
     assert [stream.is_sending for stream in parse_offer(known.replace("recvonly", "sendonly"))] == [False, True]
     assert unknown.count("a=recvonly") == 2

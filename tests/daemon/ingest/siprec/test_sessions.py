@@ -9,7 +9,7 @@ from itertools import chain
 import pylibsrtp
 import pytest
 
-from tests.support.calls import new_id
+from tests.support.calls import new_id, stream_call
 from tests.support.phones import (
     PATIENT_NUMBER,
     announce,
@@ -278,6 +278,17 @@ async def test_an_unlisted_address_is_heard_neither_in_sip_nor_in_rtp(phones):
         await peer.send_media(packets(voices()[0]), source="127.0.0.2")
         assert_unscored(await hang_up(phones, peer), "no_audio")
     assert phones.request("GET", f"/v1/calls/{stranger.session_id}")[0] == 404
+
+
+async def test_the_audio_of_a_call_that_is_refused_after_the_answer_is_discarded_quietly(phones):
+    errors = input_errors(phones, "siprec")
+    async with sbc(phones) as peer:
+        await stream_call(phones, b"", call_id=peer.session_id)
+        await peer.ask("INVITE", multipart(offer()))
+        assert (await peer.invite()).code == 200
+        await peer.send_media(packets(voices()[0]))
+        await hang_up(phones, peer)
+    assert input_errors(phones, "siprec") == errors
 
 
 async def test_when_packets_stop_the_utterance_is_scored_without_waiting_for_more(phones):
