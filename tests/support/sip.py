@@ -1,6 +1,7 @@
 """A session border controller's side of SIPREC, in as much detail as a test cares to spoil."""
 
 import asyncio
+import base64
 import re
 import socket
 import ssl
@@ -14,6 +15,8 @@ from tests.support.processes import PATIENCE_SECONDS
 
 PATIENT, CLINICIAN = f"{PATIENT_NUMBER}@carrier.example", "2001@clinic.example"
 MULTIPART = "multipart/mixed;boundary=part"
+KEY = base64.b64encode(bytes(30)).decode()
+CRYPTO = f"a=crypto:1 AES_CM_128_HMAC_SHA1_80 inline:{KEY}"
 
 
 def offer(labels=("1", "2"), direction="sendonly", crypto=None, formats="0 8 9 111 13 101"):

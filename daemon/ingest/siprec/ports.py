@@ -14,6 +14,8 @@ MOST_TRIES = 200
 MOST_WAITING = 3000
 LONGEST_DATAGRAM = 1500
 SOCKET_BUFFER_BYTES = 1 << 20
+# A sender is live once this many takes in a row have each found a few datagrams.
+STEADY_TAKES, FEW_DATAGRAMS = 20, 12
 
 
 class NoPortError(Exception):
@@ -30,18 +32,31 @@ class RtpPort:
         self._rtp.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, SOCKET_BUFFER_BYTES)
         self._rtcp.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 0)
         self.number: int = self._rtp.getsockname()[1]
-        asyncio.get_running_loop().add_reader(self._rtp.fileno(), self._read)
+        self._steady_takes = 0
+        self._wake_for_each()
 
     def take(self) -> deque[bytes]:
-        """All that has arrived, including what the loop has yet to notice."""
+        """All that has arrived. A live sender's datagrams wait in the kernel, which a recording's would overflow."""
         self._read()
         taken, self._waiting = self._waiting, deque()
+        before = self._steady_takes
+        self._steady_takes = before + 1 if 0 < len(taken) <= FEW_DATAGRAMS else 0
+        if self._steady_takes == STEADY_TAKES:
+            self._stop_waking()
+        elif before >= STEADY_TAKES and not self._steady_takes:
+            self._wake_for_each()
         return taken
 
     def close(self) -> None:
-        asyncio.get_running_loop().remove_reader(self._rtp.fileno())
+        self._stop_waking()
         self._rtp.close()
         self._rtcp.close()
+
+    def _wake_for_each(self) -> None:
+        asyncio.get_running_loop().add_reader(self._rtp.fileno(), self._read)
+
+    def _stop_waking(self) -> None:
+        asyncio.get_running_loop().remove_reader(self._rtp.fileno())
 
     def _read(self) -> None:
         with suppress(BlockingIOError):

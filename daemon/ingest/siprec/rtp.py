@@ -2,7 +2,7 @@
 
 import math
 import struct
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 import pylibsrtp
 from aiortc.rtp import RTP_HEADER_LENGTH, RtpPacket, is_rtcp
@@ -82,10 +82,10 @@ class Receiver:
             yield End(Reason.MIXED_AUDIO)
         yield from self._place(self._buffer.add(packet, is_voice=is_voice))
 
-    def discard(self, datagram: bytes) -> None:
-        """SRTP must still count the sequence's wraps, in case this stream becomes the patient's."""
-        if self._srtp:
-            self._unprotect(datagram)
+    def discard(self, datagrams: Sequence[bytes]) -> None:
+        """SRTP must still count the sequence's wraps, in case this stream becomes the patient's. One packet will do."""
+        if self._srtp and datagrams:
+            self._unprotect(datagrams[0])
 
     def drain(self) -> Iterator[Signal | Restart]:
         return self._place(self._buffer.drain())

@@ -90,15 +90,15 @@ class Session:
         return time.monotonic() - self._heard_at < patience
 
     async def _listen(self) -> None:
+        patient_line = self._patient_line
         for line in self._media.lines.values():
             if datagrams := line.port.take():
                 self._heard_at = time.monotonic()
-            if line is self._patient_line and datagrams:
+            if line is patient_line and datagrams:
                 await self._deliver(signal for each in datagrams for signal in line.receiver.receive(each))
                 self._voice_at = time.monotonic()
-            elif line is not self._patient_line:
-                for datagram in datagrams:
-                    line.receiver.discard(datagram)
+            elif line is not patient_line:
+                line.receiver.discard(datagrams)
             elif self._voice_at and time.monotonic() - self._voice_at > STALL_SECONDS:
                 await self._finish_utterance()
 

@@ -3,6 +3,7 @@ import base64
 import secrets
 import socket
 from contextlib import ExitStack, closing, suppress
+from unittest.mock import patch
 
 import pytest
 from hypothesis import given
@@ -10,14 +11,14 @@ from hypothesis import strategies as st
 
 from tests.support.phones import voices
 from tests.support.rtp import CODECS, COMFORT_NOISE, DTMF, packet, packets
-from tests.support.sip import offer
+from tests.support.sip import CRYPTO, offer
 from tests.support.splitting import damaged
 from voxscreen.config.routes import Siprec
 from voxscreen.daemon.ingest.listeners import Doorkeeper
 from voxscreen.daemon.ingest.signals import End, Gap
 from voxscreen.daemon.ingest.siprec.jitter import Restart
 from voxscreen.daemon.ingest.siprec.media import Media
-from voxscreen.daemon.ingest.siprec.ports import NoPortError, RtpPort
+from voxscreen.daemon.ingest.siprec.ports import STEADY_TAKES, NoPortError, RtpPort
 from voxscreen.daemon.ingest.siprec.rtp import BREAK, Receiver
 from voxscreen.daemon.ingest.siprec.sdp import parse_offer
 from voxscreen.daemon.ingest.siprec.srtp import SUITES
@@ -164,6 +165,31 @@ def test_srtp_may_name_its_key_in_each_packet(suite, after_mki, stated, mki):
     stream = [each[: len(each) - after_mki] + mki + each[len(each) - after_mki :] for each in protected]
     assert receive(stream, crypto) == [*map(frame, range(9))]
     assert offered.with_new_key().line.endswith(f"|1:{len(mki)}")
+
+
+def test_srtp_that_wrapped_while_it_was_discarded_can_be_read():
+    (offered, _), receiver = parse_offer(offer(crypto=CRYPTO)), Receiver()
+    stream = [*map(offered.crypto.session(sending=True).protect, run(range(20), sequence=65_530))]
+    receiver.configure(offered)
+    receiver.discard(stream[:10])
+    assert [signal for each in stream[10:] for signal in receiver.receive(each)][1:] == [*map(frame, range(10, 20))]
+
+
+async def test_a_port_wakes_the_loop_only_for_a_sender_that_is_not_live():
+    settings, loop = Siprec(port=1, patient="caller"), asyncio.get_running_loop()
+    port = RtpPort(settings, Doorkeeper("siprec", settings))
+
+    def take_after(count):
+        for _ in range(count):
+            sender.sendto(frame(0), ("127.0.0.1", port.number))
+        return len(port.take())
+
+    with closing(port), socket.socket(type=socket.SOCK_DGRAM) as sender:
+        with patch.object(loop, "remove_reader", wraps=loop.remove_reader) as stopped:
+            assert [take_after(2) for _ in range(2 * STEADY_TAKES)] == [2] * 2 * STEADY_TAKES
+        with patch.object(loop, "add_reader", wraps=loop.add_reader) as resumed:
+            assert take_after(50) == 50
+    assert stopped.call_count == resumed.call_count == 1
 
 
 async def test_ports_are_never_shared_and_come_back_when_closed():

@@ -1,6 +1,5 @@
 """SIP's framing and requests, multipart bodies, and SDP."""
 
-import base64
 from contextlib import suppress
 from ipaddress import ip_address
 
@@ -8,15 +7,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tests.support.sip import MULTIPART, Reply, metadata, multipart, offer, request
+from tests.support.sip import CRYPTO, KEY, MULTIPART, Reply, metadata, multipart, offer, request
 from tests.support.splitting import damaged, split
 from voxscreen.daemon.ingest.siprec.body import parse_body
 from voxscreen.daemon.ingest.siprec.sdp import Accepted, parse_offer, write_answer
 from voxscreen.daemon.ingest.siprec.sip import LONGEST_MESSAGE, Framer, parse_request
 from voxscreen.models.errors import InputError
 
-KEY = base64.b64encode(bytes(30)).decode()
-CRYPTO = f"a=crypto:1 AES_CM_128_HMAC_SHA1_80 inline:{KEY}"
 BODY = multipart(offer(crypto=CRYPTO), metadata("s"))
 VIA = {"Via": "SIP/2.0/UDP 127.0.0.1:5060;rport;branch=z9hG4bK1"}
 INVITE, BYE, PING = request("INVITE", body=BODY, headers=VIA), request("BYE", headers=VIA), b"\r\n\r\n"
