@@ -18,9 +18,9 @@ from ..api.withholding import without_results
 from ..calls.call import Call, report_bad_input
 from ..calls.switchboard import Switchboard
 from ..messages import CallFacts, CallRefusedError
+from .connections import START_SECONDS
 
 ROUTE = "websocket"
-START_SECONDS = 10
 # Events wait here for a client that is not reading. It is more than the longest call makes.
 MOST_UNREAD_EVENTS = 20_000
 FAREWELL_SECONDS = 5

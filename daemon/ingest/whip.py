@@ -16,6 +16,7 @@ from ..api.replies import problem
 from ..calls.call import Call, report_bad_input
 from ..messages import CallFacts
 from ..store import annulment
+from .listeners import cancel_all
 from .webrtc import answer_offer, gather_only_on, new_peer, pause_when_stalled, receive_track
 
 ROUTE = "whip"
@@ -43,10 +44,7 @@ def install(app: web.Application) -> None:
 async def _own_sessions(app: web.Application) -> AsyncIterator[None]:
     app[SESSIONS] = set()
     yield
-    sessions = app[SESSIONS]
-    for session in sessions:
-        session.cancel()
-    await asyncio.gather(*sessions, return_exceptions=True)
+    await cancel_all(app[SESSIONS])
 
 
 @open_to(Role.ANYONE)
