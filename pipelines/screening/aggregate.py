@@ -3,11 +3,15 @@
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
+from ..audio.gate import Drop
 from ..audio.settings import Kind
 from ..audio.windows import Window
 from .baseline import Baseline, Estimate, Rule, Tallies
 from .evidence import Tally
-from .results import CallerAggregate, Outcome, Result
+from .results import CallerAggregate, Outcome, Reason, Result
+
+# What such a call had gathered may not be the caller's voice, or not one that the model can judge.
+DOUBTFUL = (Reason.MIXED_AUDIO, Drop.UNFAMILIAR)
 
 
 class RunningScore:
@@ -46,7 +50,7 @@ class RunningScore:
 
 def aggregate_caller(baseline: Baseline, results: Sequence[Result]) -> CallerAggregate:
     """Over one caller's results, which must all be from the model that `baseline` belongs to."""
-    scored = [result for result in results if result.evidence]
+    scored = [result for result in results if result.evidence and result.reason not in DOUBTFUL]
     estimate = baseline.score_caller([result.evidence for result in scored])
     return CallerAggregate(
         calls=len(scored),

@@ -13,6 +13,7 @@ from voxscreen.pipelines.audio.files import read_recording
 from voxscreen.pipelines.audio.gate import Drop
 from voxscreen.pipelines.audio.synthetic import SyntheticVoice, synthetic_call
 from voxscreen.pipelines.audio.windows import Dropped
+from voxscreen.pipelines.screening.aggregate import aggregate_caller
 from voxscreen.pipelines.screening.model import open_model
 from voxscreen.pipelines.screening.offline import score_windows, screen_calls
 from voxscreen.pipelines.screening.results import Reason
@@ -46,6 +47,14 @@ def test_shed_work_shows_and_too_much_of_it_withholds_the_outcome(model):
     some, most = (screen(model, talk(LIVELY), [Dropped(Drop.OVERLOAD, seconds)]).result("call") for seconds in (2, 60))
     assert (some.outcome, some.dropped_seconds["overload"]) == ("no_flag", 2)
     assert (most.outcome, most.reason) == ("not_assessable", "overload")
+
+
+def test_a_callers_aggregate_leaves_out_calls_whose_voice_is_in_doubt(model):
+    own = screen(model, talk(LIVELY)).result("own", Reason.INTERRUPTED)
+    mixed = screen(model, talk(LIVELY)).result("mixed", Reason.MIXED_AUDIO)
+    strange = screen(model, talk(LIVELY), [Dropped(Drop.UNFAMILIAR, 60)]).result("strange")
+    assert all(result.evidence for result in (own, mixed, strange))
+    assert aggregate_caller(model.manifest.baseline, [own, mixed, strange]).calls == 1
 
 
 def test_shadow_mode_scores_but_neither_alerts_nor_reassures(model):
