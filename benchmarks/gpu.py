@@ -14,7 +14,7 @@ from voxscreen.models.engine import open_engine
 from voxscreen.models.folders import bundled_checkpoints
 from voxscreen.models.network import Network
 from voxscreen.models.spec import NetworkSpec
-from voxscreen.models.telephone import SAMPLE_RATE, Pcm, to_floats, to_pcm
+from voxscreen.models.telephone import FULL_SCALE, SAMPLE_RATE, Pcm, to_floats, to_pcm
 
 BATCH = 256
 WINDOW_SECONDS = 3
@@ -38,7 +38,8 @@ def compare(name: str, network: Network) -> bool:
     @torch.inference_mode()
     def stock(rows: Pcm) -> np.ndarray:
         batches = torch.from_numpy(rows).split(BATCH)
-        return np.concatenate([eager(batch.cuda() / 32768).cpu().numpy() for batch in batches])
+        with torch.backends.cudnn.flags(enabled=True, allow_tf32=True):  # PyTorch's defaults, which the engine changes
+            return np.concatenate([eager(batch.cuda() / FULL_SCALE).cpu().numpy() for batch in batches])
 
     with torch.inference_mode():
         exact = network.eval()(torch.from_numpy(to_floats(windows[:32]))).numpy()

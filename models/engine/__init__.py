@@ -49,4 +49,6 @@ def choose_device(name: str) -> "torch.device":
     present = ["cpu"] if name == "cpu" else ["cpu", *(f"cuda:{n}" for n in range(torch.cuda.device_count()))]
     if name not in present:
         raise InputError(f"There is no device '{name}' here. Choose from auto, {', '.join(present)}.")
+    # In TF32 a front end's resampler would put rounding noise into the empty upper bands, where the CPU has none.
+    torch.backends.cudnn.allow_tf32 = False
     return torch.device(name)

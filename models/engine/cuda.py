@@ -26,6 +26,7 @@ class CudaEngine:
     """Replays one CUDA graph per window length and batch bucket, front end included."""
 
     def __init__(self, network: Network, device: torch.device, *, reduced: bool) -> None:
+        torch.backends.cudnn.benchmark = True
         self.device = str(device)
         # fp16 runs as fast as bf16 on tensor cores, and is eight times closer to fp32.
         self.precision = "fp16" if reduced else "fp32"
@@ -81,12 +82,11 @@ class CudaEngine:
 
     def _capture(self, shape: tuple[int, int]) -> Graph:
         windows = torch.zeros(shape, dtype=torch.int16, device=self.device)
-        with torch.backends.cudnn.flags(enabled=True, benchmark=True):
-            self._forward(windows)  # cuDNN and cuFFT make their plans, which they cannot do under capture
-            pool = next((other.graph.pool() for other in self._graphs.values()), None)
-            graph = torch.cuda.CUDAGraph()
-            with torch.cuda.graph(graph, pool=pool):
-                logits = self._forward(windows)
+        self._forward(windows)  # cuDNN and cuFFT make their plans, which they cannot do under capture
+        pool = next((other.graph.pool() for other in self._graphs.values()), None)
+        graph = torch.cuda.CUDAGraph()
+        with torch.cuda.graph(graph, pool=pool):
+            logits = self._forward(windows)
         return Graph(graph, windows, logits)
 
     def _forward(self, windows: Tensor) -> Tensor:
