@@ -32,12 +32,10 @@ def auprc(is_patient: ArrayLike, scores: ArrayLike, speakers: ArrayLike) -> Figu
     return _ranked(statistic, is_patient, speakers)
 
 
-def age_matched_auc(
-    is_patient: ArrayLike, scores: ArrayLike, speakers: ArrayLike, ages: ArrayLike, years: float = MATCHED_YEARS
-) -> Figure:
-    """The AUC over pairs of a patient and a control within `years` of each other. An unknown age is None or NaN."""
+def age_matched_auc(is_patient: ArrayLike, scores: ArrayLike, speakers: ArrayLike, ages: ArrayLike) -> Figure:
+    """The AUC over pairs of a patient and a control of like age. An unknown age is None or NaN."""
     patient, age = np.asarray(is_patient, bool), np.asarray(ages, float)
-    return paired_auc(patient, scores, speakers, np.abs(age[patient, None] - age[~patient]) <= years)
+    return paired_auc(patient, scores, speakers, np.abs(age[patient, None] - age[~patient]) <= MATCHED_YEARS)
 
 
 def paired_auc(is_patient: ArrayLike, scores: ArrayLike, speakers: ArrayLike, pairs: ArrayLike) -> Figure:
@@ -77,8 +75,9 @@ def _ranked(statistic: Statistic, is_patient: ArrayLike, speakers: ArrayLike) ->
     if not fewest:
         return Figure()
     figure = bootstrap(statistic, speakers, patient)
-    # Every draw of a perfect ranking is perfect. Bound it as that many independent pairs, all in order.
+    if figure.low is None:
+        return figure
+    # Draws of a nearly perfect ranking hardly differ. No ranking is surer than that many independent pairs in order.
     sure = TAILS[0] ** (1 / fewest)
-    if figure.low == 1:
-        return Figure.of(1, sure, 1)
-    return Figure.of(0, 0, 1 - sure) if figure.high == 0 else figure
+    value, low, high = figure.numbers
+    return Figure.of(value, min(low, sure), max(high, 1 - sure))

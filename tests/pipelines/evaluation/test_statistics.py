@@ -147,3 +147,10 @@ def test_a_change_in_rate_is_signed_and_never_certain():
     assert change_in_rate(quiet, three, range(30)).value == -change_in_rate(three, quiet, range(30)).value == 0.1
     unchanged = change_in_rate(three, three, range(30))
     assert unchanged.low < -0.1 < unchanged.value < 0.1 < unchanged.high
+
+
+def test_a_nearly_perfect_ranking_is_no_surer_than_a_perfect_one():
+    is_patient, scores = np.arange(40) >= 20, np.arange(40.0)
+    perfect = auc(is_patient, scores, range(40))
+    scores[19] = 20.5
+    assert auc(is_patient, scores, range(40)).low == perfect.low == pytest.approx(0.025 ** (1 / 20), abs=1e-6)
