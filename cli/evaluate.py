@@ -6,16 +6,12 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from ..models.errors import InputError
-from .options import Data, Device, Json, MoreData
+from .options import Background, Data, Device, Json, MoreData, Prevalence
 
 if TYPE_CHECKING:
+    from ..pipelines.corpora.recording import Recording
     from ..pipelines.evaluation.intervals import Figure
     from ..pipelines.evaluation.study import Options
-
-Prevalence = Annotated[float, typer.Option(help="The share of callers with Parkinson's, for alerts per 1,000 calls.")]
-Background = Annotated[
-    Path | None, typer.Option(help="A folder of noise and music, to check that none of it gets an outcome.")
-]
 
 THRESHOLD = 0.5
 REPORT_FOLDER = Path("report")
@@ -26,7 +22,8 @@ def evaluate(
     data: Data = None,
     more_data: MoreData = None,
     out: Annotated[
-        Path | None, typer.Option(help=f"The folder for the report: ./{REPORT_FOLDER}, or none with --json.")
+        Path | None,
+        typer.Option(file_okay=False, help=f"The folder for the report: ./{REPORT_FOLDER}, or none with --json."),
     ] = None,
     prevalence: Prevalence = 0.01,
     background: Background = None,
@@ -63,17 +60,32 @@ def report_options(prevalence: float, background: Path | None, *, retrain: bool 
     return Options(prevalence=prevalence, background=read_background(background) if background else {}, retrain=retrain)
 
 
+def read_data(sources: list[Path]) -> list["Recording"]:
+    """Say what was read, so that a column or a sheet that was missed is seen before a long run."""
+    from ..pipelines.corpora.manifests import read_corpora
+
+    recordings = read_corpora(sources)
+    groups = {
+        "Patients": [each for each in recordings if each.is_patient],
+        "Controls": [each for each in recordings if not each.is_patient],
+        "With an age": [each for each in recordings if each.age],
+        "With a sex": [each for each in recordings if each.sex],
+    }
+    counts = " ".join(f"{name}: {len({each.speaker for each in group})}." for name, group in groups.items())
+    typer.echo(f"Recordings listed: {len(recordings)}. {counts}", err=True)
+    return recordings
+
+
 def _evaluate_model(
     model: str, sources: list[Path], out: Path | None, options: "Options", device: str
 ) -> dict[str, "Figure"]:
-    from ..pipelines.corpora.manifests import read_corpora
     from ..pipelines.evaluation.documents import CARD_FILE, REPORT_FILE, write_report
     from ..pipelines.evaluation.report import make_report, pooled_cases
     from ..pipelines.evaluation.studies import study_checkpoint
 
     if out and (out / CARD_FILE).exists():
         raise InputError(f"{out} holds a checkpoint's held-out report, which would be lost. Choose another --out.")
-    study = study_checkpoint(model, read_corpora(sources), device)
+    study = study_checkpoint(model, read_data(sources), device)
     for warning in study.warnings:
         typer.echo(f"Warning: {warning}", err=True)
     pooled = pooled_cases(study)

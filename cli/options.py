@@ -16,6 +16,10 @@ Data = Annotated[
     typer.Option(metavar="MANIFEST...", help="Manifests (CSV or xlsx), or the folders of published corpora."),
 ]
 # An option takes one value, so what follows the first in `--data A B C` arrives as arguments.
-MoreData = Annotated[list[Path] | None, typer.Argument(hidden=True, metavar="")]
+MoreData = Annotated[list[Path] | None, typer.Argument(hidden=True, metavar="MORE_DATA")]
+Prevalence = Annotated[float, typer.Option(help="The share of callers with Parkinson's, for alerts per 1,000 calls.")]
+Background = Annotated[
+    Path | None, typer.Option(help="A folder of noise and music, to check that none of it gets an outcome.")
+]
 Config = Annotated[Path | None, typer.Option(help="The daemon's settings, in TOML.", envvar="VOXSCREEN_CONFIG")]
 DataDir = Annotated[Path | None, typer.Option(help="The daemon's data folder. voxscreen-data by default.")]

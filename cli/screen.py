@@ -25,7 +25,9 @@ def screen(
     rule: Annotated[
         Literal["running", "mean", "max", "vote"], typer.Option(help="How a call's windows are combined.")
     ] = "running",
-    calibration: Annotated[Path | None, typer.Option(help="A site's calibration, from `calibrate`.")] = None,
+    calibration: Annotated[
+        Path | None, typer.Option(dir_okay=False, help="A site's calibration, from `calibrate`.")
+    ] = None,
     device: Device = "auto",
 ) -> None:
     """Screen recordings, one call a file. A broken file is reported and passed over; the exit status is then 1."""

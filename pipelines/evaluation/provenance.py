@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+from ..corpora.speakers import own_id
 from ..fingerprint import fingerprint
 from ..screening.manifest import Manifest
 from ..training.examples import Example
@@ -52,4 +53,5 @@ def _audio_mark(example: Example) -> str:
 
 
 def _speaker_mark(example: Example) -> str:
-    return fingerprint(example.recording.corpus, example.recording.speaker)[:MARK_LENGTH]
+    # Not of the corpus too: by default that is a folder's name, and a patient's next visit is saved in another.
+    return fingerprint(own_id(example.recording))[:MARK_LENGTH]

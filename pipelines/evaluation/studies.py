@@ -86,11 +86,12 @@ def study_checkpoint(name_or_folder: str | Path, recordings: Sequence[Recording]
 def _overlap(examples: Sequence[Example], trained_on: TrainingData) -> list[str]:
     if not trained_on.is_known:
         return ["This checkpoint does not list its training data, so these recordings may have been among them."]
-    if heard := sum(map(trained_on.has_speaker, examples)):
-        same = sum(map(trained_on.has_audio, examples))
+    heard, same = (sum(map(known, examples)) for known in (trained_on.has_speaker, trained_on.has_audio))
+    if heard:
+        doubt = "These figures are" if same else "Unless the ids were reused for other people, these figures are"
         warning = (
-            f"These figures are not a fair test. {heard} of the {len(examples)} recordings are of speakers in the "
-            f"model's training set, and {same} were in it themselves. The report made in training has held-out figures."
+            f"{doubt} not a fair test. {heard} of the {len(examples)} recordings are of speakers in the model's "
+            f"training set, and {same} were in it themselves. The report made in training has held-out figures."
         )
         return [warning]
     if shared := sorted(trained_on.corpora & {example.recording.corpus for example in examples}):

@@ -106,6 +106,14 @@ def test_evaluating_on_training_audio_says_so_under_any_name(trained, tmp_path):
     assert json.loads(result.stdout)["sensitivity"].keys() == {"value", "low", "high"}
 
 
+def test_a_training_speakers_later_visit_is_recognised_in_another_folder(trained, tmp_path):
+    write_wav(tmp_path / "visit.wav", replace(LIVELY, seed=99).speech(8))
+    (tmp_path / "manifest.csv").write_text("path,speaker,label,age\nvisit.wav,S-03,pd,70\n")
+    result = run("evaluate", "--model", trained, "--data", tmp_path, "--json")
+    assert "Recordings listed: 1. Patients: 1. Controls: 0. With an age: 1. With a sex: 0." in result.stderr
+    assert "not a fair test. 1 of the 1 recordings are of speakers in the model's training set, and 0" in result.stderr
+
+
 def test_a_new_site_with_only_controls_gets_its_false_alerts(trained, tmp_path):
     data = write_talkers(tmp_path / "site", "site", [125, 135], replace(MONOTONE, intonation=2))
     result = run("evaluate", "--model", trained, "--data", data, "--out", tmp_path / "out", "--json")
