@@ -1,4 +1,5 @@
 import json
+from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -48,18 +49,18 @@ def calibrate(
         typer.echo(f"Wrote {path}. The daemon takes it up at its next start, or on SIGHUP.")
 
 
-def _screened(paths: list[Path], settings: "Settings", channel: int | None) -> list["Result"]:
+def _screened(paths: list[Path], settings: "Settings", channel: int | None) -> Iterator["Result"]:
     from ..pipelines.progress import track
     from ..pipelines.screening.files import find_recordings, screen_files
     from ..pipelines.screening.model import open_model
 
     files = find_recordings(paths)
     model = open_model(settings.model, settings.device, settings.precision)
-    screened = list(track(screen_files(files, model, channel, settings.rule), "Screening", len(files)))
-    for file in screened:
+    for file in track(screen_files(files, model, channel, settings.rule), "Screening", len(files)):
         if file.problem:
             typer.echo(f"Warning: {typer.format_filename(file.path)}: {file.problem}", err=True)
-    return [file.result for file in screened if file.result]
+        if file.result:
+            yield file.result
 
 
 def _stored(settings: "Settings", model_id: str) -> list["Result"]:
@@ -77,6 +78,7 @@ def _in_words(fitted: "SiteCalibration", before: float) -> str:
     lines = [
         f"Threshold {threshold:.2f} for {100 * calibration.alert_rate:g}% alerts; the checkpoint's is {before:.2f}.",
         f"It comes from {calibration.callers} callers in {fitted.calls} calls.",
+        f"At the checkpoint's threshold, {fitted.calls_above_checkpoint} of those calls would raise an alert.",
         f"With 95% confidence, {low:.1%} to {high:.1%} of future callers like these will raise an alert.",
         "Any patients among them have raised the threshold, and longer calls than these will alert more often.",
     ]

@@ -18,6 +18,8 @@ from .thresholds import conformal_threshold, fewest_callers
 class SiteCalibration:
     calibration: Calibration
     calls: int
+    calls_above_checkpoint: int
+    """Many mean that the site differs, or that the callers were not mostly controls."""
     unidentified_calls: int
     """Each was taken for a caller of its own."""
     rate_interval: tuple[float, float]
@@ -59,4 +61,5 @@ def calibrate_site(
     )
     rank = math.ceil((callers + 1) * (1 - alert_rate) - 1e-9)
     low, high = beta.interval(0.95, callers + 1 - rank, rank)
-    return SiteCalibration(calibration, len(seen), unidentified, (float(low), float(high)))
+    above = sum(peak > manifest.threshold(rule) for calls in peaks.values() for peak in calls)
+    return SiteCalibration(calibration, len(seen), above, unidentified, (float(low), float(high)))

@@ -54,6 +54,7 @@ def test_a_folder_calibrates_and_copies_count_once(tmp_path):
     assert "there are 5" in calibrate(folder, "--data-dir", tmp_path, "--alert-rate", 0.1).stderr
     done = calibrate(folder, "--data-dir", tmp_path, "--alert-rate", 0.2)
     assert "from 5 callers" in done.stdout
+    assert "0 of those calls would raise an alert" in done.stdout
     assert "95% confidence" in done.stdout
     (written,) = tmp_path.glob("calibrations/*.json")
     screened = CliRunner().invoke(app, ["screen", str(folder / "0.wav"), "--json", "--calibration", str(written)])
