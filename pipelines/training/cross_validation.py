@@ -1,18 +1,14 @@
 """Scores every speaker with a network, a baseline and a threshold that were all made without them."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
-from operator import attrgetter
 
 from ...models.network import Network
 from ...models.telephone import Floats
-from ..audio.cutter import Cut
 from ..audio.windows import Window
-from ..evaluation.trial import Judge, screen_examples
-from ..screening.baseline import Rule
+from ..evaluation.trial import Judge
 from ..screening.manifest import Manifest
-from ..screening.results import Result
 from .calibrate import Logits, calibrate, learnable_kinds
 from .examples import Example
 from .splits import assign_folds, check_separable
@@ -72,9 +68,3 @@ class CrossValidation:
             Judge(fold.manifest, partial(self.trainer.score, fold.trained.network), fold.test, self.logits)
             for fold in self.folds
         ]
-
-    def screen(
-        self, rule: Rule = "running", condition: Callable[[Example], Sequence[Cut]] = attrgetter("call")
-    ) -> dict[Example, Result]:
-        """Each recording's held-out result. `condition` may make another call of it, such as by another codec."""
-        return {case.example: case.result for case in screen_examples(self.judges, rule, condition)}

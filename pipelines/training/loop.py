@@ -19,7 +19,8 @@ from ..progress import track
 from .batches import BatchSampler, Item
 from .feeds import Feed
 from .loss import Targets, training_loss
-from .recipe import Recipe, Stage
+from .optimiser import Optimiser
+from .recipe import Recipe
 from .snapshots import Snapshot, Weights
 from .validation import Validator
 
@@ -50,12 +51,12 @@ class StageRun:
         self._network = feed.network
         self._stage = stage = fit.recipe.stages[snapshot.stage]
         self._trained = self._network.heads if stage.train == "heads" else self._network
-        self._optimizer = _optimizer(self._trained, stage)
         self._sampler = BatchSampler(fit.training, fit.recipe.sampling.matched_share, crop=True)
         # An epoch is as many windows as the recordings have, however many copies were made of them.
         windows = len(fit.training) / (fit.recipe.phone_line.copies + 1)
         self._epoch_steps = math.ceil(windows / stage.batch_size)
         self._steps = math.ceil(stage.epochs * self._epoch_steps)
+        self._optimiser = Optimiser(self._trained, stage, self._epoch_steps)
         self._average = deepcopy(self._trained.state_dict()) if stage.average_weights else {}
         self._best: Weights = {}
         self._unread_losses: list[Tensor] = []
@@ -89,14 +90,12 @@ class StageRun:
         _generator(feed.device).manual_seed(int(random.integers(1 << 62)))
         items, length = self._sampler.draw(stage.batch_size, random)
         features = feed.varied([item.window for item in items], length, stage, random)
-        for group in self._optimizer.param_groups:
-            group["lr"] = self._learning_rate(step)
-        loss = self._learn(features, Targets.of(items, recipe.network.kinds, feed.device))
+        loss = self._learn(features, Targets.of(items, recipe.network.kinds, feed.device), step)
         if self._average and step % AVERAGE_EVERY == 0:
             self._update_average(step)
         return loss
 
-    def _learn(self, features: Tensor, targets: Targets) -> Tensor:
+    def _learn(self, features: Tensor, targets: Targets, step: int) -> Tensor:
         feed = self._feed
         # Cached features feed small layers, where reduced precision gains nothing.
         reduced = feed.cache is None and (feed.device.type == "cuda" or has_fast_bf16())
@@ -105,17 +104,8 @@ class StageRun:
                 loss = self._network.reconstruction_loss(features)
             else:
                 loss = training_loss(feed.outputs(features), targets, self._fit.recipe.loss)
-        self._optimizer.zero_grad()
-        loss.backward()
-        self._optimizer.step()
+        self._optimiser.descend(loss, step)
         return loss.detach()
-
-    def _learning_rate(self, step: int) -> float:
-        stage, epoch = self._stage, step / self._epoch_steps
-        warmth = min(1, (step + 1) / (stage.warm_up_epochs * self._epoch_steps + 1))
-        final = stage.learning_rate if stage.final_learning_rate is None else stage.final_learning_rate
-        progress = epoch / (stage.restart_epochs or stage.epochs) % 1
-        return warmth * (final + (stage.learning_rate - final) * (1 + math.cos(math.pi * progress)) / 2)
 
     def _update_average(self, step: int) -> None:
         weight = min(1, AVERAGE_EVERY / (AVERAGED_SHARE * (step + 1)))
@@ -167,13 +157,8 @@ class StageRun:
 
     def _save(self) -> None:
         self._read_losses()
-        moments = {f"optimizer/{index}": state for index, state in self._optimizer.state_dict()["state"].items()}
-        self._snapshot.tensors |= {
-            "trained": self._trained.state_dict(),
-            "average": self._average,
-            "best": self._best,
-        }
-        self._snapshot.tensors |= moments
+        weights = {"trained": self._trained.state_dict(), "average": self._average, "best": self._best}
+        self._snapshot.tensors |= weights | self._optimiser.moments()
         self._snapshot.write(self._fit.snapshot_path)
 
     def _start(self) -> None:
@@ -186,21 +171,9 @@ class StageRun:
         for name, tensor in self._average.items():
             tensor.copy_(tensors["average"][name])
         self._best = tensors.get("best", {})
-        moments = {int(group.split("/")[1]): state for group, state in tensors.items() if "/" in group}
-        self._optimizer.load_state_dict(self._optimizer.state_dict() | {"state": moments})
-        # A file holds tensors contiguously, but a fused optimiser takes moments to be laid out as their parameter is.
-        for parameter, state in self._optimizer.state.items():
-            state.update({name: torch.empty_like(parameter).copy_(each) for name, each in state.items() if each.dim()})
+        self._optimiser.restore(tensors)
 
 
 def _generator(device: torch.device) -> torch.Generator:
     """The one that dropout and masks draw from. `torch.manual_seed` seeds every backend, and costs a small step."""
     return torch.cuda.default_generators[device.index] if device.type == "cuda" else torch.default_generator
-
-
-def _optimizer(module: torch.nn.Module, stage: Stage) -> torch.optim.Optimizer:
-    parameters, rate, decay = module.parameters(), stage.learning_rate, stage.weight_decay
-    if stage.optimizer == "sgd":
-        return torch.optim.SGD(parameters, rate, momentum=0.9, nesterov=True, weight_decay=decay)
-    adam = torch.optim.AdamW if stage.optimizer == "adamw" else torch.optim.Adam
-    return adam(parameters, rate, weight_decay=decay, fused=True)
