@@ -5,7 +5,7 @@ import subprocess
 import sys
 
 # Each in a process of its own, so that none inherits another's threads or memory.
-RUNS = {name: [] for name in ("phone_calls", "webrtc_calls", "ast_cpu", "commands", "console", "gpu")}
+RUNS = {name: [] for name in ("phone_calls", "routes", "webrtc_calls", "ast_cpu", "commands", "console", "gpu")}
 if corpora := os.environ.get("VOXSCREEN_CORPORA"):
     RUNS["epoch"] = ["default", f"{corpora}/uams/manifest.csv", "stages.0.epochs=15"]
 

@@ -18,6 +18,7 @@ from pathlib import Path
 
 from sqlalchemy import Connection, insert
 
+from benchmarks.commands import seconds_to_run
 from tests.support.calls import stream_call
 from tests.support.processes import Daemon
 from tests.support.staff import ALERTING
@@ -58,9 +59,11 @@ def made_up_calls(like: Result, count: int) -> Iterator[dict[str, object]]:
         names = {"call_id": str(uuid.uuid4()), "caller": caller, "reference": f"ENT-{number:07}"}
         (outcome,) = chance.choices([*SHARES], [*SHARES.values()])
         started_at = now - 365 * DAY_SECONDS * (1 - number / count)
+        # `calibrate` takes calls with the same measures for copies.
+        measures = like.measures.model_copy(update={"pitch_hz": chance.uniform(80, 250)})
         yield {
             **names,
-            **result_columns(like.model_copy(update={**names, "outcome": outcome})),
+            **result_columns(like.model_copy(update={**names, "outcome": outcome, "measures": measures})),
             "key": uuid.uuid4().hex,
             "site": "default",
             "node": "n",
@@ -112,6 +115,7 @@ def main() -> None:
             times = [milliseconds(daemon, *request) for _ in range(REPEATS)]
             verdict = "yes" if max(times) <= TARGET_MS else "no"
             print(f"| {name} | {statistics.median(times):.0f} | {max(times):.0f} | {verdict} |")
+        print(f"\ncalibrate, on this store: {seconds_to_run('calibrate', '--data-dir', daemon.data_dir):.1f} s")
 
 
 if __name__ == "__main__":

@@ -70,8 +70,8 @@ def play(route: str, calls: int, port: int, pid: int, broker_port: int) -> Measu
         for index, (call_id, offset) in enumerate(offsets.items()):
             link = links.enter_context(socket.create_connection(("127.0.0.1", port)))
             link.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-            WIRES[route].open(link, call_id)
-            slots[offset % PACKET_MS].append((link.sendall, frames[index % len(frames)], offset // PACKET_MS))
+            send = links.enter_context(WIRES[route].call(link, call_id))
+            slots[offset % PACKET_MS].append((send, frames[index % len(frames)], offset // PACKET_MS))
         time.sleep(1 + calls / 200)  # until the calls are stored
         started = time.monotonic()
         lateness = _send(slots, started, range(RAMP_MS))
@@ -110,6 +110,8 @@ def _latencies(subscriber: Subscriber, offsets: dict[str, int], started: float) 
     for message in list(subscriber.messages):
         if message.topic.endswith("/scores") and (event := json.loads(message.payload))["subject"] in offsets:
             call_id, data = event["subject"], event["data"]
-            packet = data.get("packet") or track_of[call_id].completing_packet[data["window_end"]]
-            latencies.append(message.timestamp - started - (offsets[call_id] + (packet - 1) * PACKET_MS) / 1000)
+            packet = data.get("packet") or track_of[call_id].completing_packet.get(data["window_end"], np.inf)
+            # A route that notices the end of the load scores what is left, which no packet completed.
+            if (sent := (offsets[call_id] + (packet - 1) * PACKET_MS) / 1000) < SECONDS:
+                latencies.append(message.timestamp - started - sent)
     return latencies

@@ -2,10 +2,12 @@
 
 import asyncio
 from collections.abc import Callable
+from functools import partial
 
 import psutil
 
 from benchmarks.load import Measured, play
+from benchmarks.routes import measure
 from benchmarks.servers import Peer, broker_and_daemon
 from benchmarks.tracks import SECONDS, VOICES, tracks
 from tests.support.calls import open_stream, receive_until
@@ -50,22 +52,13 @@ async def memory_over_an_hour(daemon: Daemon) -> list[float]:
 def main() -> None:
     print(f"Phone calls on one core; {VOICES} speak half of the time")
     with broker_and_daemon() as (broker, daemon):
-
-        def ours(calls: int, route: str = "twilio") -> tuple[Measured, bool]:
-            eventually(lambda: not daemon.metric("voxscreen_live_calls"))
-            shed_before = daemon.metric("voxscreen_dropped_windows_total", reason="overload")
-            port = daemon.settings["audiosocket_port"] if route == "audiosocket" else daemon.port
-            measured = play(route, calls, port, daemon.process.pid, broker.port)
-            return measured, daemon.metric("voxscreen_dropped_windows_total", reason="overload") == shed_before
+        ours = partial(measure, broker, daemon, "twilio")
 
         def theirs(module: str, calls: int) -> Measured:
             with Peer(module, broker.port) as peer:
                 return play("twilio", calls, peer.port, peer.process.pid, broker.port)
 
         usual, _ = ours(300)
-        for route in ("websocket", "audiosocket"):
-            measured, is_whole = ours(100, route)
-            print(f"  {route}, {measured}, {'nothing' if is_whole else 'SOME'} shed")
         bare, pipecat = theirs("bare_server", usual.calls), theirs("pipecat_server", 30)
         print(f"  twilio, {usual}\n  bare server, {bare}\n  Pipecat, {pipecat}")
         our_most = most_calls("voxscreen", ours, usual)

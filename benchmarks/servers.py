@@ -46,7 +46,14 @@ class Peer(Process):
 def broker_and_daemon() -> Iterator[tuple[Mosquitto, Daemon]]:
     os.sched_setaffinity(0, CORES[1:])
     twilio = json.dumps(TWILIO.model_dump() | {"auth_token": TWILIO.auth_token.get_secret_value()})
-    routes = {"twilio": twilio, "audiosocket_port": free_port(), "audiosocket__consent_collected": True}
+    routes = {
+        "twilio": twilio,
+        "audiosocket_port": free_port(),
+        "siprec__port": free_port(),
+        "siprec__patient": "caller",
+        **{f"{route}__patient": "tapped" for route in ("asterisk", "freeswitch", "jambonz")},
+        **{f"{route}__consent_collected": True for route in ("audiosocket", "jambonz", "siprec")},
+    }
     try:
         with (
             tempfile.TemporaryDirectory() as folder,
