@@ -1,6 +1,8 @@
 """Prints each alert and each call's start and end once, even those sent while it was not running.
 
 python subscriber.py mqtt://user:password@127.0.0.1:1883 seen.db
+
+For mqtts:// under a private authority, set SSL_CERT_FILE to the authority's certificate.
 """
 
 import json
@@ -29,9 +31,18 @@ def on_message(_client: mqtt.Client, _data: None, message: mqtt.MQTTMessage) -> 
             handle(event)
 
 
+def on_connect(client: mqtt.Client, _data: None, _flags: object, reason: mqtt.ReasonCode, _properties: object) -> None:
+    if reason.is_failure:
+        sys.exit(f"The broker refused the connection: {reason}")
+    client.subscribe(TOPICS)
+
+
 # A fixed client id and no clean session: the broker keeps events for us while we are away.
+# Each subscriber needs an id of its own, or they disconnect one another.
 client = mqtt.Client(mqtt.CallbackAPIVersion.VERSION2, "my-record-system", clean_session=False)
-client.on_connect = lambda *_: client.subscribe(TOPICS)
+client.on_connect = on_connect
+# paho calls this while it handles the error, and then tries again.
+client.on_connect_fail = lambda *_: print(f"No broker: {sys.exc_info()[1]}", file=sys.stderr, flush=True)
 client.on_subscribe = lambda *_: print("Subscribed", file=sys.stderr, flush=True)
 client.on_message = on_message
 if broker.username:
