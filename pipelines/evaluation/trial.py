@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from operator import attrgetter
 
 from ...models.telephone import Floats
 from ..audio.cutter import Cut
@@ -37,9 +36,5 @@ class Judge:
         return [Case(example, result, self.manifest) for (example, _), result in zip(calls, results, strict=True)]
 
 
-def screen_examples(
-    judges: Iterable[Judge], rule: Rule = "running", condition: Callable[[Example], Sequence[Cut]] = attrgetter("call")
-) -> Cases:
-    return Cases(
-        case for judge in judges for case in judge.cases([(each, condition(each)) for each in judge.examples], rule)
-    )
+def screen_examples(judges: Iterable[Judge], rule: Rule = "running") -> Cases:
+    return Cases(case for judge in judges for case in judge.cases([(each, each.call) for each in judge.examples], rule))
