@@ -67,18 +67,18 @@ def time_predictions(table: Path, cases: int) -> None:
 
 
 def time_corpora(folder: Path, corpora: Path) -> None:
-    """All of them, and one or two that have about a tenth of the files."""
+    """All of them, and two that have about a tenth of the files."""
     files = list(corpora.rglob("*.flac"))
     time_screen(f"{len(files):,} files", corpora, sum(len(read_recording(path)) for path in files) / SAMPLE_RATE)
-    for manifests in (
-        [corpora / name / "manifest.csv" for name in ("uams", "librispeech")],
-        sorted(corpora.glob("*/manifest.csv")),
-    ):
+    few = [corpora / name / "manifest.csv" for name in ("uams", "librispeech")]
+    for manifests in (few, sorted(corpora.glob("*/manifest.csv"))):
         count = sum(len(list(each.parent.glob("*.flac"))) for each in manifests)
         seconds = seconds_to_run("calibrate", *(each.parent for each in manifests), "--data-dir", folder / "site")
         print(f"calibrate, {count:,} files: {seconds:.1f} s")
-        seconds = seconds_to_run("evaluate", "--data", *manifests, "--out", folder / "report")
-        print(f"evaluate, {count:,} files, with the report: {seconds:.1f} s")
+        print(f"evaluate --json, {count:,} files: {seconds_to_run('evaluate', '--json', '--data', *manifests):.1f} s")
+        if manifests is few:  # the report scores every file again under each condition
+            seconds = seconds_to_run("evaluate", "--data", *manifests, "--out", folder / "report")
+            print(f"evaluate with its report, {count:,} files: {seconds:.1f} s")
 
 
 def main() -> None:
