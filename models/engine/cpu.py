@@ -7,8 +7,8 @@ from torch import Tensor, nn
 from ..network import Network
 from ..telephone import Floats, Pcm, to_floats
 
-# oneDNN lays weights out by the size of the job. Any middling one gives the layout that all of ours use.
-TYPICAL_BATCH, TYPICAL_MAP = 4, (10, 40)
+# A larger one cuts patches for a transformer: it runs once, and its owner reads its weights.
+LARGEST_PACKED_KERNEL = 7
 
 
 def has_fast_bf16() -> bool:
@@ -39,27 +39,35 @@ class CpuEngine:
 
 
 class PackedConvolution(nn.Module):
-    """Keeps its weights in oneDNN's layout. Redoing that on every pass is half the cost of a small batch."""
+    """Keeps its weights in oneDNN's layout. Redoing that on every pass is half the cost of a small batch.
+
+    The layout depends on the input's shape and the processor, and a wrong one is far slower than none.
+    """
 
     def __init__(self, original: nn.Conv2d) -> None:
         super().__init__()
         self.geometry = (original.padding, original.stride, original.dilation, original.groups)
-        self.bias = original.bias
-        self.packed = torch.ops.mkldnn._reorder_convolution_weight(  # noqa: SLF001
-            original.weight, *self.geometry, (TYPICAL_BATCH, original.in_channels, *TYPICAL_MAP)
-        )
+        self.weight, self.bias = original.weight, original.bias
+        self._by_shape: dict[torch.Size, Tensor] = {}
+        self._by_layout: dict[bytes, Tensor] = {}
 
     def forward(self, maps: Tensor) -> Tensor:
+        if maps.shape not in self._by_shape:
+            self._by_shape[maps.shape] = self._pack(maps.shape)
         result: Tensor = torch.ops.mkldnn._convolution_pointwise(  # noqa: SLF001
-            maps, self.packed, self.bias, *self.geometry, "none", [], ""
+            maps, self._by_shape[maps.shape], self.bias, *self.geometry, "none", [], ""
         )
         return result
+
+    def _pack(self, shape: torch.Size) -> Tensor:
+        packed = torch.ops.mkldnn._reorder_convolution_weight(self.weight, *self.geometry, shape)  # noqa: SLF001
+        layout = torch.ops.mkldnn._get_mkldnn_serialized_md(packed).numpy().tobytes()  # noqa: SLF001
+        return self._by_layout.setdefault(layout, packed)
 
 
 def _pack_convolutions(module: nn.Module) -> None:
     for name, child in module.named_children():
-        # A convolution that cuts patches for a transformer runs once, and its owner reads its weights.
-        if type(child) is nn.Conv2d and max(child.kernel_size) < min(TYPICAL_MAP):
+        if type(child) is nn.Conv2d and max(child.kernel_size) <= LARGEST_PACKED_KERNEL:
             setattr(module, name, PackedConvolution(child))
         else:
             _pack_convolutions(child)

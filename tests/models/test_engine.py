@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pytest
 import torch
@@ -35,6 +37,17 @@ def test_a_processor_without_bf16_gets_fp32(exact, monkeypatch):
     engine = open_engine(bundled(), "cpu")
     assert engine.precision == "fp32"
     assert engine.score(WINDOWS) == pytest.approx(exact, abs=1e-3)
+
+
+@pytest.mark.parametrize("shape", [(1, 8000), (3, 12000), (16, 16000)])
+def test_weights_are_never_laid_out_again_for_a_shape_that_was_seen(shape, capfd):
+    engine, windows = open_engine(bundled(), "cpu"), WINDOWS[: shape[0], : shape[1]]
+    engine.score(windows)
+    with torch.backends.mkldnn.verbose(torch.backends.mkldnn.VERBOSE_ON):
+        engine.score(windows)
+    steps = capfd.readouterr().out
+    assert ",convolution," in steps
+    assert not re.findall(r",reorder,.*x3x3,", steps)
 
 
 def test_gain_has_no_say_and_silence_is_a_number(exact):
