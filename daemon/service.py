@@ -15,6 +15,7 @@ from ..models.errors import InputError
 from .data_folder import DataFolder
 from .logs import start_logging
 from .mqtt.connection import BrokerAddress
+from .ports import check_ports
 
 log = logging.getLogger(__name__)
 
@@ -39,6 +40,7 @@ async def serve(settings: Settings, when_ready: Callable[[Serving], Awaitable[No
     folder = DataFolder(settings)
     async with AsyncExitStack() as stack:
         stack.enter_context(folder.claimed())
+        check_ports(settings)
         if settings.mqtt_url:
             broker = for_subscribers = BrokerAddress.configured(settings)
         else:

@@ -19,6 +19,7 @@ log = logging.getLogger(__name__)
 
 MOST_SCORES_WAITING = 2000
 FIRST_RETRY_SECONDS, LONGEST_RETRY_SECONDS = 0.2, 3
+REFUSED_LOGIN = ("Bad user name or password", "Not authorized")
 
 
 class Publisher:
@@ -52,13 +53,14 @@ class Publisher:
         self.outbox_changed()
 
     async def run(self) -> None:
-        delay = FIRST_RETRY_SECONDS
+        delay, logged = FIRST_RETRY_SECONDS, ""
         while not self._closing:
             try:
                 await self._connect_and_send()
             except* (aiomqtt.MqttError, OSError) as errors:
-                if self.connected or delay == FIRST_RETRY_SECONDS:
-                    log.warning("No broker; events wait in the outbox: %s", errors.exceptions[0])
+                cause = str(errors.exceptions[0])
+                if self.connected or cause != logged:
+                    _log_absence(logged := cause)
                 delay = FIRST_RETRY_SECONDS if self.connected else delay
                 delay = min(2 * delay, LONGEST_RETRY_SECONDS)
                 self._set_connected(connected=False)
@@ -114,3 +116,10 @@ class Publisher:
     def _set_connected(self, *, connected: bool) -> None:
         self.connected = connected
         metrics.BROKER_CONNECTED.set(connected)
+
+
+def _log_absence(cause: str) -> None:
+    if cause.endswith(REFUSED_LOGIN):
+        log.error("No broker: it refused the login in mqtt_url, so no alert goes out until that is right: %s", cause)
+    else:
+        log.warning("No broker; events wait in the outbox: %s", cause)

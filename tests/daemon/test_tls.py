@@ -64,7 +64,7 @@ async def test_the_demo_runs_over_tls_with_secrets_from_files(tmp_path, mqtt, au
 def test_a_wrong_broker_password_is_logged_the_demo_says_why_it_failed_and_the_daemon_serves(tmp_path, mqtt):
     mqtt["mqtt_url"] = mqtt["mqtt_url"].replace("voxscreen:", "voxscreen:wrong")
     with Daemon(tmp_path, "--demo", **mqtt) as daemon:
-        for start in ("No broker", "The demo call failed"):
+        for start in ("No broker: it refused the login in mqtt_url", "The demo call failed"):
             eventually(lambda: any(line.startswith(start) and "Not authorized" in line for line in logged(daemon)))  # noqa: B023
         assert daemon.request("GET", "/readyz")[0] == 200
         assert daemon.metric("voxscreen_broker_connected") == 0
