@@ -1,11 +1,10 @@
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from ..models.errors import InputError
 from .options import Channel, Config, DataDir, Json
 from .settings import read_settings
 
@@ -16,12 +15,7 @@ if TYPE_CHECKING:
 
 
 def calibrate(
-    paths: Annotated[
-        list[Path] | None,
-        typer.Argument(
-            metavar="[PATH]...", help="Recordings, one person each. Without them, the daemon's stored calls."
-        ),
-    ] = None,
+    paths: Annotated[list[Path] | None, typer.Argument(metavar="PATH", hidden=True)] = None,
     data_dir: DataDir = None,
     alert_rate: Annotated[float, typer.Option(help="The share of callers who should raise an alert.")] = 0.05,
     model: Annotated[str | None, typer.Option(help="By default, the one in the daemon's settings.")] = None,
@@ -29,21 +23,33 @@ def calibrate(
     config: Config = None,
     as_json: Json = False,
 ) -> None:
-    """Refit the alert threshold to a site, with no diagnoses needed. It is kept in the daemon's data folder."""
+    """Refit the alert threshold to a site. It needs no diagnoses, and is kept in the daemon's data folder.
+
+    Each PATH is a recording of one person, or a folder of them. Without any, the daemon's stored calls are used.
+    """
     from ..daemon.data_folder import DataFolder, write_private
+    from ..daemon.store.calibration import stored_controls
     from ..models.folders import find_checkpoint
     from ..pipelines.screening.manifest import Manifest
     from ..pipelines.screening.site_calibration import calibrate_site
 
     settings = read_settings(config, data_dir=data_dir, model=model)
     manifest = Manifest.read(find_checkpoint(settings.model))
-    results = _screened(paths, settings, channel) if paths else _stored(settings, manifest.model_id)
-    fitted = calibrate_site(manifest, results, settings.rule, alert_rate, settings.site)
-    path = DataFolder(settings).calibration_path(manifest.model_id)
+    folder = DataFolder(settings)
+    results: Iterable[Result]
+    if paths:
+        results, diagnosed, site = _screened(paths, settings, channel), 0, None
+    else:
+        results, diagnosed, site = stored_controls(folder.existing_database_url, manifest.model_id)
+    if diagnosed:
+        typer.echo(f"Callers left out for a recorded diagnosis of Parkinson's: {diagnosed}.", err=True)
+    fitted = calibrate_site(manifest, results, settings.rule, alert_rate, site or settings.site)
+    path = folder.calibration_path(manifest.model_id)
     write_private(path, fitted.calibration.model_dump_json(indent=1) + "\n")
     if as_json:
         figures = {"threshold": fitted.calibration.thresholds[settings.rule], "rate_interval": fitted.rate_interval}
-        typer.echo(json.dumps(fitted.calibration.model_dump() | figures | {"calls": fitted.calls, "path": str(path)}))
+        counts = {"calls": fitted.calls, "diagnosed_callers": diagnosed}
+        typer.echo(json.dumps(fitted.calibration.model_dump() | figures | counts | {"path": str(path)}))
     else:
         typer.echo(_in_words(fitted, manifest.threshold(settings.rule)))
         typer.echo(f"Wrote {path}. The daemon takes it up at its next start, or on SIGHUP.")
@@ -61,15 +67,6 @@ def _screened(paths: list[Path], settings: "Settings", channel: int | None) -> I
             typer.echo(f"Warning: {typer.format_filename(file.path)}: {file.problem}", err=True)
         if file.result:
             yield file.result
-
-
-def _stored(settings: "Settings", model_id: str) -> list["Result"]:
-    from ..daemon.data_folder import STORE_FILE, DataFolder
-    from ..daemon.store.calibration import ended_results
-
-    if not settings.database_url and not (settings.data_dir / STORE_FILE).exists():
-        raise InputError(f"There is no store in {settings.data_dir}. Give the daemon's --data-dir, or recordings.")
-    return ended_results(DataFolder(settings).database_url, model_id)
 
 
 def _in_words(fitted: "SiteCalibration", before: float) -> str:

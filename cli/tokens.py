@@ -65,13 +65,11 @@ def revoke(name: Name, config: Config = None, data_dir: DataDir = None) -> None:
 def _in_store(config: Path | None, data_dir: Path | None, work: Callable[["Connection"], Answer]) -> Answer:
     import asyncio
 
-    from ..daemon.data_folder import STORE_FILE, DataFolder
+    from ..daemon.data_folder import DataFolder
     from ..daemon.store.database import Database, StoreUnavailableError
 
     settings = read_settings(config, data_dir=data_dir)
-    if not settings.database_url and not (settings.data_dir / STORE_FILE).exists():
-        raise InputError(f"There is no store in {settings.data_dir}. Start the daemon once, or give --data-dir.")
-    with closing(Database(DataFolder(settings).database_url)) as database:
+    with closing(Database(DataFolder(settings).existing_database_url)) as database:
         try:
             asyncio.run(database.migrate())
             return asyncio.run(database.write(work))

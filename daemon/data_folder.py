@@ -59,6 +59,13 @@ class DataFolder:
         url = self._settings.database_url
         return url.get_secret_value() if url else URL.create("sqlite", database=str(self.path / STORE_FILE))
 
+    @property
+    def existing_database_url(self) -> str | URL:
+        """For commands that work on a daemon's store, and must not make an empty one in the wrong place."""
+        if not self._settings.database_url and not (self.path / STORE_FILE).exists():
+            raise InputError(f"There is no store in {self.path}. Start the daemon once, or give its --data-dir.")
+        return self.database_url
+
     def calibration_path(self, model_id: str) -> Path:
         return self.path / "calibrations" / f"{model_id}.json"
 

@@ -37,14 +37,19 @@ def test_a_site_runs_in_shadow_then_calibrates_on_its_stored_calls(tmp_path):
         assert "needs 19, and there are 9" in refusal.stderr
 
         fitted = json.loads(calibrate("--data-dir", daemon.data_dir, "--alert-rate", 0.1, "--json").stdout)
-        assert fitted["threshold"] == max(scores)
+        assert (fitted["threshold"], fitted["source"]) == (max(scores), "site north")
         # The largest of nine: one minus the rate follows Beta(9, 1).
         assert fitted["rate_interval"] == pytest.approx([1 - 0.975 ** (1 / 9), 1 - 0.025 ** (1 / 9)])
 
         daemon.process.send_signal(signal.SIGHUP)
         eventually(lambda: daemon.metric("voxscreen_model_info", calibration=fitted["source"]))
-        result = call(daemon, caller(0))[-1]["data"]
+        result = call(daemon, caller(0), caller_id="id 0")[-1]["data"]
         assert (result["threshold"], result["calibration"]) == (fitted["threshold"], fitted["source"])
+
+        call(daemon, caller(0), caller_id="id 0", known_diagnosis=True)
+        without = calibrate("--data-dir", daemon.data_dir, "--alert-rate", 0.2, "--json")
+        assert "recorded diagnosis of Parkinson's: 1." in without.stderr
+        assert [json.loads(without.stdout)[count] for count in ("callers", "diagnosed_callers")] == [8, 1]
 
 
 def test_a_folder_calibrates_and_copies_count_once(tmp_path):
