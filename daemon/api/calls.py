@@ -99,9 +99,17 @@ async def viewed_record(request: web.Request, call_id: str) -> CallRecord:
 @open_to(Role.CLINICIAN)
 @Contract(query=EventQuery, reply=EventPage)
 async def catch_up(request: web.Request) -> web.Response:
-    """Stored events in order, with the cursor to ask for more after. Scores are not stored."""
+    """Stored events in order, with the cursor to ask for more after. Scores are not stored.
+
+    A cursor that this store never gave out, as after a restore, gets 409.
+    """
     query = EventQuery.model_validate(dict(request.query))
     await note_view(request, Action.READ_EVENTS)
     rows = await database_of(request).read(outbox.history, query.after, query.limit, query.call_id)
+    if not rows and query.after > await database_of(request).read(outbox.last_cursor):
+        raise web.HTTPConflict(
+            text="That cursor is past the end of this store, which may have been restored from a backup. "
+            "Start again from after=0, and drop the events whose ids you have seen."
+        )
     cursor = rows[-1][0] if rows else query.after
     return web.json_response({"events": [json.loads(body) for _, body in rows], "cursor": cursor})

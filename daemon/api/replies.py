@@ -1,5 +1,6 @@
 """Replies, and the one place where errors become them."""
 
+import logging
 from collections.abc import Mapping
 
 from aiohttp import web
@@ -10,6 +11,8 @@ from ...config.problems import explain
 from ...models.errors import InputError
 from ..messages import CallRefusedError
 from ..store.database import StoreUnavailableError
+
+log = logging.getLogger(__name__)
 
 
 class Problem(BaseModel):
@@ -29,7 +32,7 @@ def no_such_call() -> web.HTTPNotFound:
 
 
 @web.middleware
-async def errors_as_json(request: web.Request, handler: Handler) -> web.StreamResponse:
+async def errors_as_json(request: web.Request, handler: Handler) -> web.StreamResponse:  # noqa: PLR0911
     try:
         return await handler(request)
     except ValidationError as error:
@@ -40,5 +43,11 @@ async def errors_as_json(request: web.Request, handler: Handler) -> web.StreamRe
         return problem(refusal.http_status, str(refusal))
     except StoreUnavailableError as error:
         return problem(503, f"The store is unavailable: {error}")
-    except web.HTTPClientError as error:
+    except web.HTTPError as error:
         return problem(error.status, error.text or error.reason)
+    except Exception as error:
+        # A redirect is no error, and once a reply has begun it is too late for another.
+        if isinstance(error, web.HTTPException) or request.writer.output_size:
+            raise
+        log.exception("A request failed")
+        return problem(500, "The daemon met an unexpected error. Its log has the details.")

@@ -3,13 +3,18 @@
 import json
 from collections.abc import Sequence
 
-from sqlalchemy import Connection, func, insert, select, update
+from sqlalchemy import Connection, func, insert, select, text, update
 
 from ...pipelines.screening.results import Reason, Result
 from ..events import PROBE_TOPICS, CloudEvent, Event, EventType
 from .schema import calls, events
 
 EVENT_COLUMNS = (events.c.id, events.c.topic, events.c.time, events.c.body)
+# The table's own counter, since the newest rows may have been erased, expired or a probe's.
+LAST_CURSOR = {
+    "sqlite": "SELECT seq FROM sqlite_sequence WHERE name = 'events'",
+    "postgresql": "SELECT last_value FROM events_cursor_seq WHERE is_called",
+}
 
 
 def add(connection: Connection, call_key: str, node: str, event: Event) -> Event:
@@ -51,3 +56,8 @@ def history(connection: Connection, after: int, limit: int, call_id: str | None 
     if call_id is not None:
         query = query.where(events.c.call_key.in_(select(calls.c.key).where(calls.c.call_id == call_id)))
     return [(cursor, body) for cursor, body in connection.execute(query)]
+
+
+def last_cursor(connection: Connection) -> int:
+    """The highest that this store has ever given out."""
+    return connection.scalar(text(LAST_CURSOR[connection.dialect.name])) or 0

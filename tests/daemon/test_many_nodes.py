@@ -24,6 +24,7 @@ from tests.support.namespaces import unshared
 from tests.support.postgres import Postgres
 from tests.support.processes import Daemon, eventually, kinds
 from tests.support.staff import Staff
+from voxscreen.daemon.store.calibration import stored_controls
 
 
 @pytest.fixture(scope="module")
@@ -74,6 +75,9 @@ async def test_the_console_is_whole_across_nodes_and_so_is_erasing(nodes, subscr
     staff.post("/v1/invitations", caller_id=patient)
     assert len(staff.get("/v1/invitations")["invitations"]) == 1
 
+    assert (await asyncio.to_thread(stored_controls, here.settings["database_url"], first["model_id"])).diagnosed == 1
+    cursor = staff.get("/v1/events")["cursor"]
+
     async with live_call(here, caller_id=patient) as (call_id, socket):
         assert call_id in [call["call_id"] for call in staff.get("/v1/live")["calls"]]
         assert there.request("POST", "/v1/callers/erase", {"caller_id": patient}) == (200, {"calls": 4})
@@ -83,6 +87,7 @@ async def test_the_console_is_whole_across_nodes_and_so_is_erasing(nodes, subscr
         assert status == 200
         assert caller not in str(reply)
         assert reference not in str(reply)
+    assert [staff.request("GET", f"/v1/events?after={after}")[0] for after in (cursor, 1 << 62)] == [200, 409]
 
 
 async def test_a_database_outage_longer_than_the_lease_ends_nobodys_call(nodes, postgres, subscriber):

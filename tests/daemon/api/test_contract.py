@@ -64,6 +64,11 @@ async def test_cursor_catches_up_without_gaps_or_repeats(daemon, staff):
     assert (kinds(seen), page["cursor"]) == (["started", "raised", "ended"], cursor)
 
 
+def test_cursor_past_the_end_is_a_409(staff):
+    status, reply = staff.request("GET", f"/v1/events?after={1 << 62}")
+    assert (status, "after=0" in reply["error"]) == (409, True)
+
+
 async def test_observations_pass_a_fhir_library(daemon, staff):
     async def observe(audio, then=lambda _: None, **facts):
         call_id = f"{new_id()}/#?"

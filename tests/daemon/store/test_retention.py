@@ -96,6 +96,18 @@ async def test_live_recent_and_undelivered_calls_stay(store):
     assert await store.read(lambda link: set(link.scalars(select(calls.c.call_id)))) == set(kept)
 
 
+async def test_the_last_cursor_outlives_the_newest_events(store):
+    assert await store.read(outbox.last_cursor) == 0
+    await store.write(add_call, at=0)
+    await store.write(add_call, caller="the caller")
+    cursor, _ = (await store.read(outbox.history, 0, 99))[-1]
+
+    await store.write(annulment.erase_caller, "the caller")
+    await sweep(store, 0)
+
+    assert (await store.read(outbox.history, 0, 99), await store.read(outbox.last_cursor)) == ([], cursor)
+
+
 async def test_expired_link_cannot_be_used(store):
     link = await store.write(invite, "the caller", seconds=-1)
 
