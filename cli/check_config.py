@@ -5,7 +5,7 @@ from .settings import read_settings
 
 
 def check_config(config: Config = None) -> None:
-    """Check the settings, the TLS files, the checkpoint and the site's calibration, without starting anything."""
+    """Check the settings, TLS files, device, checkpoint and site's calibration, without starting anything."""
     settings = read_settings(config)
 
     from ..config.loading import unknown_names
@@ -13,6 +13,7 @@ def check_config(config: Config = None) -> None:
     from ..daemon.mqtt.connection import BrokerAddress
     from ..daemon.store.database import Database
     from ..daemon.tls import server_tls
+    from ..models.engine import choose_device
     from ..pipelines.screening.model import open_model
 
     for name in unknown_names():
@@ -22,5 +23,7 @@ def check_config(config: Config = None) -> None:
         Database(settings.database_url.get_secret_value()).close()
     if settings.mqtt_url:
         BrokerAddress.configured(settings)
+    if not settings.scoring_url:
+        choose_device(settings.device)
     manifest = with_site_calibration(open_model(settings.model, "cpu", "fp32").manifest, settings)
     typer.echo(f"OK. Model {manifest.name} ({manifest.model_id}), threshold from {manifest.calibration.source}.")

@@ -42,6 +42,6 @@ def train(
     run.train(
         settings, recordings, out, work or out / "work", device, report_options(prevalence, background, retrain=retrain)
     )
-    # A bare `default` or `ast` would mean the bundled model.
+    # A bare `default` or `ast` would also name a bundled model.
     folder = shlex.quote(f"./{out}" if str(out) in bundled_checkpoints() else str(out))
     typer.echo(f"Wrote {out}. Read {out / REPORT_FILE}, then serve it with: voxscreen serve --model {folder}")

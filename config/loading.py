@@ -28,6 +28,8 @@ def load_settings(path: Path | None = None, **options: Any) -> Settings:  # noqa
         from_file = tomllib.loads(path.read_text(encoding="utf-8-sig")) if path else {}
     except ValueError as error:
         raise ValueError(f"{path} is not valid TOML: {error}") from error
+    except OSError as error:
+        raise ValueError(f"Cannot read the settings file {path}: {error.strerror}.") from error
 
     class Gathered(Settings):
         @classmethod
@@ -40,7 +42,7 @@ def load_settings(path: Path | None = None, **options: Any) -> Settings:  # noqa
             file_secret_settings: PydanticBaseSettingsSource,
         ) -> tuple[PydanticBaseSettingsSource, ...]:
             secrets = NestedSecretsSettingsSource(
-                file_secret_settings, secrets_dir=_secrets_folder(), secrets_dir_missing="error", secrets_prefix=""
+                file_secret_settings, secrets_dir=_secrets_folder(), secrets_prefix=""
             )
             return init_settings, env_settings, secrets, InitSettingsSource(settings_cls, from_file)
 
@@ -64,4 +66,7 @@ def unknown_names() -> list[str]:
 
 
 def _secrets_folder() -> str | None:
-    return os.environ.get(f"{PREFIX}SECRETS_DIR") or None
+    folder = os.environ.get(f"{PREFIX}SECRETS_DIR") or None
+    if folder and not Path(folder).expanduser().is_dir():
+        raise ValueError(f"{PREFIX}SECRETS_DIR names {folder}, which is not a folder.")
+    return folder

@@ -8,7 +8,7 @@ def explain(error: ValidationError) -> str:
     problems = [
         (
             ".".join(map(str, problem["loc"])),
-            "unknown key" if problem["type"] == "extra_forbidden" else problem["msg"],
+            "unknown key" if problem["type"] == "extra_forbidden" else problem["msg"].removeprefix("Value error, "),
         )
         for problem in error.errors()[:MOST_SHOWN]
     ]

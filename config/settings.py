@@ -17,6 +17,7 @@ TopicLevel = Annotated[str, Field(pattern=r"^[\w.-]{1,64}$")]
 Secret = Annotated[SecretStr, Field(min_length=1)]
 
 DEFAULT_DATA_DIR = Path("voxscreen-data")
+SHORTEST_TOKEN = 16
 
 
 class Limits(Section, frozen=True):
@@ -137,6 +138,12 @@ class Settings(BaseSettings):
         scoring = urlsplit(str(self.scoring_url or ""))
         if scoring.scheme == "http" and not (is_loopback(scoring.hostname or "") or self.scoring_tls_at_proxy):
             raise ValueError("scoring_url is beyond loopback: use https://, or set scoring_tls_at_proxy")
+        return self
+
+    @model_validator(mode="after")
+    def _no_short_token_beyond_loopback(self) -> Self:
+        if self.token and len(self.token) < SHORTEST_TOKEN and not is_loopback(self.host):
+            raise ValueError(f"host is beyond loopback, so token needs at least {SHORTEST_TOKEN} characters")
         return self
 
     @model_validator(mode="after")

@@ -21,6 +21,12 @@ def find_checkpoint(name_or_folder: str | Path) -> Path:
         raise InputError(
             f"'{name_or_folder}' is neither a bundled model ({', '.join(bundled)}) nor a folder with a {MANIFEST_FILE}."
         )
+    local = Path(name_or_folder)
+    if (local / MANIFEST_FILE).is_file() and not local.samefile(folder):
+        raise InputError(
+            f"'{local}' is both a bundled model and a checkpoint folder here. Write ./{local} for the folder, "
+            "or run from elsewhere for the bundled model."
+        )
     return folder
 
 

@@ -1,4 +1,6 @@
+import errno
 import shutil
+from pathlib import Path
 
 import pytest
 from typer.testing import CliRunner
@@ -41,6 +43,8 @@ def test_it_says_what_would_be_served_and_makes_nothing(check, tmp_path):
         ('mqtt_url = "mqtt://localhost"\nmqtt_ca_file = "one.pem"', "need an mqtts://"),
         ('mqtt_url = "mqtt://user:hunter2/x@localhost"', "mqtt_url"),
         ('database_url = "mysql://user:hunter2@localhost/calls"', "database_url"),
+        ('tls_certificate = "one.pem"\ntls_key = "two.pem"', "(one.pem, two.pem)"),
+        ('device = "cuda:99"', "no device 'cuda:99'"),
         ('model = "absent"', "neither a bundled model"),
     ],
 )
@@ -49,6 +53,16 @@ def test_a_wrong_setting_fails_in_one_line_that_names_it(check, text, named):
     assert (run.exit_code, run.stderr.count("\n")) == (1, 1)
     assert named in run.stderr
     assert "hunter2" not in run.output
+
+
+def test_a_key_that_may_not_be_read_is_named(check, monkeypatch):
+    def guarded(path, *arguments, real=Path.open, **options):  # file modes do not stop root
+        if path.name == "one.key":
+            raise PermissionError(errno.EACCES, "Permission denied", str(path))
+        return real(path, *arguments, **options)
+
+    monkeypatch.setattr(Path, "open", guarded)
+    assert "Cannot read one.key: Permission denied" in check('tls_certificate = "one.pem"\ntls_key = "one.key"').stderr
 
 
 def test_a_misspelt_variable_or_secret_file_is_warned_of(check, tmp_path):

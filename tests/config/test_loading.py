@@ -32,7 +32,8 @@ def test_a_file_saved_on_windows_reads_the_same(tmp_path):
         ("[limits]\ncalls = 0", "limits.calls"),
         ('site = "a/#"', "site"),
         ("port = ", "line 1|end of document"),
-        ('host = "0.0.0.0"', "tls_ends_at_proxy"),
+        ('host = "0.0.0.0"', "^Wrong settings: host is beyond loopback.*tls_ends_at_proxy"),
+        ('host = "0.0.0.0"\ntls_ends_at_proxy = true\ntoken = "hunter2-hunter2"', "token needs at least 16"),
         ('mqtt_url = "mqtt://user:hunter2@broker.example"', "mqtts://"),
         ('mqtt_url = "http://user:hunter2@localhost"', "mqtt_url"),
         ('scoring_url = "http://ray.example"', "scoring_tls_at_proxy"),
@@ -42,3 +43,16 @@ def test_a_wrong_setting_is_named_and_its_value_is_not(tmp_path, text, named):
     with pytest.raises(ValueError, match=named) as error:
         load(tmp_path, text)
     assert "hunter2" not in str(error.value)
+
+
+def test_a_token_may_be_short_on_loopback_and_of_16_characters_beyond(tmp_path):
+    assert load(tmp_path, 'token = "t"').token
+    assert load(tmp_path, 'host = "0.0.0.0"\ntls_ends_at_proxy = true', token="t" * 16).token
+
+
+def test_a_missing_file_or_secrets_folder_is_named(tmp_path, monkeypatch):
+    with pytest.raises(ValueError, match=r"Cannot read the settings file .*absent\.toml: No such file"):
+        load_settings(tmp_path / "absent.toml")
+    monkeypatch.setenv("VOXSCREEN_SECRETS_DIR", str(tmp_path / "absent"))
+    with pytest.raises(ValueError, match=r"VOXSCREEN_SECRETS_DIR names .*absent"):
+        load_settings()
