@@ -18,7 +18,7 @@ NOT_READ = "not read"
 
 
 def screen(
-    paths: Annotated[list[Path], typer.Argument(metavar="PATH...", help="Recordings, or folders of them.")],
+    paths: Annotated[list[Path], typer.Argument(metavar="PATH", hidden=True)],
     model: Model = "default",
     as_json: Json = False,
     channel: Channel = None,
@@ -30,7 +30,10 @@ def screen(
     ] = None,
     device: Device = "auto",
 ) -> None:
-    """Screen recordings, one call a file. A broken file is reported and passed over; the exit status is then 1."""
+    """Screen recordings, one call a file.
+
+    Each PATH is a recording, or a folder of them. A broken file is reported and passed over; the exit status is then 1.
+    """
     from ..pipelines.screening.files import find_recordings, screen_files
     from ..pipelines.screening.model import open_model
 
