@@ -35,7 +35,7 @@ class Search(BaseModel, extra="forbid", str_strip_whitespace=True, use_attribute
 class CallDetails(Published, frozen=True):
     call: CallRecord
     stream_scores: dict[str, float]
-    """What each stream of evidence would score alone, as of the call's last window."""
+    """What each stream of evidence counted for at the call's last window: its own score, up to its ceiling."""
     review: Review | None
     voiding: Voiding | None
     capture: Capture | None

@@ -51,10 +51,10 @@ def with_aggregate(connection: Connection, result: AnyResult) -> AnyResult:
 
 
 def stream_scores(connection: Connection, result: Result) -> dict[str, float]:
-    """What each stream of a call's evidence would score alone."""
+    """What each stream of a call's evidence counted for: its own score, up to its ceiling."""
     baseline = _baseline(connection, result.model_id)
     streams = [stream for stream in baseline.streams if stream.name in result.evidence] if baseline else []
-    return {stream.name: stream.estimate(result.evidence[stream.name], result.rule).score for stream in streams}
+    return {each.name: each.capped(each.estimate(result.evidence[each.name], result.rule).score) for each in streams}
 
 
 def _baseline(connection: Connection, model_id: str) -> Baseline | None:

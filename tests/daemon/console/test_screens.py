@@ -87,6 +87,7 @@ async def past_calls(page, staff, look):
     await look("call-voided", "call?id=voided", "Call voided")
     await look("call-no-flag", "call?id=quiet", "ENT-2051")
     await look("call-review", "call?id=visit-4", "ENT-2044")
+    await expect(page.get_by_text("most people who are flagged do not have")).to_be_visible()
     await press(page, "Void…")
     await look("call-void-dialog")
     await page.keyboard.press("Escape")
@@ -135,11 +136,16 @@ async def live_calls(page, daemon, stack, look):
         ("ENT-2064", pause, False),
     ):
         facts = {"call_id": reference, "reference": reference, "consent": consent, "synthetic": True}
+        facts["caller_id"] = "P-3" if audio is QUIET else None
         socket = await stack.enter_async_context(open_stream(daemon, **facts))
         await socket.send_bytes(bytes(np.concatenate([audio, pause])))
     await visit(page, "#/", "Live calls")
     for words in ("past the threshold", "Below the threshold so far", "background noise", "no consent was recorded"):
         await expect(page.get_by_role("article").filter(has_text=words)).to_have_count(1)
+    patient = page.get_by_role("article").get_by_role("link", name="Patient")
+    await expect(patient).to_have_attribute(
+        "href", f"#/patient?id={daemon.request('GET', '/v1/calls/ENT-2062')[1]['caller']}"
+    )
     await look("busy-live")
     await page.get_by_role("link", name="ENT-2061").click()
     await heading(page, "ENT-2061")

@@ -47,7 +47,7 @@ function explanation(call) {
   }
   return [
     `The voice’s score reached ${peak}, above the threshold of ${threshold}: it had some features that are more common in Parkinson’s. `,
-    h("strong", "This is not a diagnosis, and many people who are flagged do not have Parkinson’s."),
+    h("strong", "This is not a diagnosis, and most people who are flagged do not have Parkinson’s."),
   ];
 }
 

@@ -54,7 +54,7 @@ function provenance(call, site) {
   const whose =
     call.calibration === "checkpoint"
       ? "came with the model, and has not been fitted to this site"
-      : `was fitted to the calls of site ${call.calibration}`;
+      : `was fitted to the calls of ${call.calibration}`;
   const basis =
     call.calibration_id === site.calibration_id
       ? `It rests on ${number(site.calibration_callers)} callers.`
