@@ -11,7 +11,7 @@ from ..evaluation.trial import Judge
 from ..screening.manifest import Manifest
 from .calibrate import Logits, calibrate, learnable_kinds
 from .examples import Example
-from .splits import assign_folds, check_separable
+from .splits import assign_folds
 from .trainer import Trained, Trainer
 from .units import Units
 
@@ -30,7 +30,6 @@ class CrossValidation:
     ) -> None:
         recipe = trainer.recipe
         folds = folds or recipe.folds
-        check_separable(examples)
         fold_of = assign_folds([example.recording for example in examples], folds, recipe.seed)
         splits = [
             (

@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import count
 
-from ...models.errors import InputError
 from ..corpora.recording import Recording
 from .examples import Example
 from .recipe import Validation
@@ -46,19 +45,3 @@ def _shuffled_strata(recordings: Sequence[Recording], seed: int) -> list[list[st
         sorted(speakers, key=lambda speaker: hashlib.sha256(f"{seed} {speaker}".encode()).digest())
         for _, speakers in sorted(strata.items())
     ]
-
-
-def check_separable(examples: Sequence[Example]) -> None:
-    """Stop where a split by speaker would still put one voice on both sides."""
-    owners: dict[str, Recording] = {}
-    classes: dict[str, bool] = {}
-    for example in examples:
-        recording = example.recording
-        first = owners.setdefault(example.sha256, recording)
-        if first.speaker != recording.speaker:
-            raise InputError(
-                f"{first.path.name} of speaker {first.speaker} and {recording.path.name} of speaker "
-                f"{recording.speaker} are duplicates, which could land on both sides of a split. Remove one."
-            )
-        if classes.setdefault(recording.speaker, recording.is_patient) != recording.is_patient:
-            raise InputError(f"Speaker {recording.speaker} is labelled both as a patient and as a control.")

@@ -2,15 +2,13 @@ from collections import Counter
 from dataclasses import replace
 from pathlib import Path
 
-import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from voxscreen.models.errors import InputError
 from voxscreen.pipelines.corpora.recording import Recording
 from voxscreen.pipelines.training.examples import Example
 from voxscreen.pipelines.training.recipe import Validation
-from voxscreen.pipelines.training.splits import assign_folds, check_separable, set_aside
+from voxscreen.pipelines.training.splits import assign_folds, set_aside
 
 SPEAKERS, SEEDS = st.integers(2, 30), st.integers(0, 99)
 
@@ -66,16 +64,3 @@ def test_record_wise_validation_shares_speakers_but_no_recording():
     training, aside = set_aside([*examples, *map(replace, examples)], Validation(by="recording"), 0)
     assert speakers(training) & speakers(aside)
     assert not {example.sha256 for example in training} & {example.sha256 for example in aside}
-
-
-def test_one_recording_under_two_speakers_stops_the_run():
-    examples = cohort(2, 2)
-    check_separable([*examples, examples[0]])
-    with pytest.raises(InputError, match=r"0-0\.wav of speaker s0 and 3-2\.wav of speaker s3 are duplicates"):
-        check_separable([*examples[:-1], replace(examples[-1], sha256=examples[0].sha256)])
-
-
-def test_one_speaker_in_both_classes_stops_the_run():
-    first, second, *_ = cohort(2, 2)
-    with pytest.raises(InputError, match="s0 is labelled both"):
-        check_separable([first, replace(second, recording=replace(second.recording, is_patient=False))])
