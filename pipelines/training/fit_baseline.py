@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Mapping
 from itertools import combinations
+from statistics import NormalDist
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +15,7 @@ Series = Mapping[tuple[str, str], NDArray[np.float64]]
 """One stream's values in capture order, for each speaker and call."""
 
 FAR_LAG = 4
+TAIL_QUANTILE = 0.95
 # With few callers the estimate can fall to zero, which would let a long call's score grow without bound.
 LEAST_BETWEEN_SHARE = 0.25
 # For streams that too few calls have both of. Age and hoarseness raise all of them, so zero would be rash.
@@ -35,7 +37,9 @@ def _fit_stream(stream: Stream, calls: Series) -> StreamBaseline:
     weights = [1 / calls_made[speaker] for speaker, _ in calls]
     means = np.array([values.mean() for values in calls.values()])
     mean = float(np.average(means, weights=weights))
-    total = max(float(np.average(np.square(means - mean), weights=weights)), 1e-6)
+    total = max(
+        float(np.average(np.square(means - mean), weights=weights)), _tail_variance(means - mean, weights), 1e-6
+    )
     fitted = StreamBaseline(
         **stream.model_dump(),
         mean=mean,
@@ -44,7 +48,17 @@ def _fit_stream(stream: Stream, calls: Series) -> StreamBaseline:
         lag_correlation=lag_correlation,
     )
     sampling = np.average([fitted.sampling_variance(len(values)) for values in calls.values()], weights=weights)
-    return fitted.model_copy(update={"between": max(total - float(sampling), LEAST_BETWEEN_SHARE * total)})
+    between = max(total - float(sampling), LEAST_BETWEEN_SHARE * total)
+    # The few long calls that show `within` may vary more than the rest leave room for.
+    return fitted.model_copy(
+        update={"between": between, "within": within and within * (total - between) / float(sampling)}
+    )
+
+
+def _tail_variance(offsets: NDArray[np.float64], weights: list[float]) -> float:
+    """That of a normal with the same upper tail. Logits are skewed, and one threshold must serve every stream."""
+    tail = np.quantile(offsets, TAIL_QUANTILE, weights=weights, method="inverted_cdf")
+    return float(max(tail, 0) / NormalDist().inv_cdf(TAIL_QUANTILE)) ** 2
 
 
 def _within_calls(calls: Series) -> tuple[float, float]:

@@ -45,6 +45,20 @@ def test_the_variances_are_recovered_from_short_calls():
     )
 
 
+def test_a_skewed_stream_passes_a_normal_threshold_as_often_as_a_normal_one():
+    rows = np.square(controls(3000, 1) + 1)
+    baseline = fit_baseline({Stream(kind="speech"): {(str(caller), "call"): row for caller, row in enumerate(rows)}})
+    assert np.mean([baseline.score_call(tallies(row)).score > 1.645 for row in rows]) == pytest.approx(0.05, abs=0.005)
+
+
+def test_a_few_long_and_restless_calls_do_not_shrink_the_scores_of_short_ones():
+    short = np.random.default_rng(0).normal(0, 0.5, (3000, 1))
+    restless = 3 * (controls(5, 200) - controls(5, 200).mean(axis=1, keepdims=True))
+    series = {(str(caller), "call"): row for caller, row in enumerate([*short, *restless])}
+    baseline = fit_baseline({Stream(kind="speech"): series})
+    assert np.std([baseline.score_call(tallies(row)).score for row in short]) == pytest.approx(1, abs=0.06)
+
+
 def test_the_threshold_holds_its_rate_on_new_callers():
     peaks = np.array([peak(row) for row in controls(2000, 20)])
     threshold = conformal_threshold({str(caller): [value] for caller, value in enumerate(peaks[:1000])}, 0.05)
