@@ -23,6 +23,9 @@ def call(
     ] = None,
     caller_id: Annotated[str | None, typer.Option(help="The site's id for the patient.")] = None,
     reference: Annotated[str | None, typer.Option(help="Published with the result.")] = None,
+    synthetic: Annotated[
+        bool, typer.Option("--synthetic", help="Mark it as a test, which counts in no site figure or calibration.")
+    ] = False,
     fast: Annotated[bool, typer.Option("--fast", help="Faster than real time, where the route allows.")] = False,
     audiosocket_port: Annotated[int | None, typer.Option(help="If the daemon was given it as an option.")] = None,
     channel: Channel = None,
@@ -32,7 +35,7 @@ def call(
     """Play a file into a daemon as a real call, and print its events."""
     import asyncio
 
-    from aiohttp import ClientError, ClientSession, WSServerHandshakeError
+    from aiohttp import ClientConnectorCertificateError, ClientError, ClientSession, WSServerHandshakeError
     from pydantic import ValidationError
 
     from ..config.addresses import local_url
@@ -46,7 +49,9 @@ def call(
     settings = read_settings(config, data_dir=data_dir, token=token, audiosocket_port=audiosocket_port)
     address = _http_address(url) if url else local_url(settings.host, settings.port, tls=bool(settings.tls_certificate))
     try:
-        facts = CallFacts(call_id=str(uuid.uuid4()), consent=True, caller_id=caller_id, reference=reference)
+        facts = CallFacts(
+            call_id=str(uuid.uuid4()), consent=True, caller_id=caller_id, reference=reference, synthetic=synthetic
+        )
         samples = read_recording(file, channel)
     except ValidationError as error:
         raise InputError(explain(error)) from error
@@ -64,6 +69,11 @@ def call(
         asyncio.run(play())
     except WSServerHandshakeError as error:
         raise InputError(f"The daemon answered {error.status}. Check the token, and that the route is on.") from error
+    except ClientConnectorCertificateError as error:
+        raise InputError(
+            f"The certificate at {address} is not trusted. For a private authority, set SSL_CERT_FILE to its "
+            f"certificate. Give --url with a name that is on the daemon's certificate. {error.certificate_error}"
+        ) from error
     except ClientError as error:
         raise InputError(f"Cannot reach a daemon at {address}: {error}") from error
 

@@ -75,12 +75,13 @@ async def test_the_call_command_speaks_every_route(phones, tmp_path):
     recording = write_wav(tmp_path / "patient.wav", patient)
 
     async def play(route):
-        arguments = ["call", recording, "--via", route, "--reference", route]
+        arguments = ["call", recording, "--via", route, "--reference", route, "--synthetic"]
         process = await asyncio.create_subprocess_exec(VOXSCREEN, *arguments, env=phones.environment, stdout=PIPE)
         output, _ = await process.communicate()
         assert process.returncode == 0
         first, *_, last = map(json.loads, output.splitlines())
         assert first["data"]["route"] == last["data"]["reference"] == route
+        assert last["data"]["synthetic"]
         await assert_heard(phones, last["data"], patient)
 
     await asyncio.gather(*map(play, ROUTES))
