@@ -38,7 +38,14 @@ def install(app: web.Application) -> None:
     for path in ("/v1/whip", "/v1/whip/{key}"):
         app.router.add_get(path, describe)
         app.router.add_options(path, describe)
+    app.on_response_prepare.append(_allow_any_origin)
     app.cleanup_ctx.append(_own_sessions)
+
+
+async def _allow_any_origin(request: web.Request, response: web.StreamResponse) -> None:
+    """Refusals too, or a page could not read why it was refused."""
+    if request.path.startswith("/v1/whip"):
+        response.headers.update(CORS)
 
 
 async def _own_sessions(app: web.Application) -> AsyncIterator[None]:
@@ -49,7 +56,7 @@ async def _own_sessions(app: web.Application) -> AsyncIterator[None]:
 
 @open_to(Role.ANYONE)
 async def describe(_: web.Request) -> web.Response:
-    return web.Response(status=204, headers={**CORS, "Accept-Post": SDP})
+    return web.Response(status=204, headers={"Accept-Post": SDP})
 
 
 @open_to(Role.INGEST)
@@ -62,7 +69,7 @@ async def publish(request: web.Request) -> web.Response:
         raise InputError("Name the announced call with ?call_id=.")
     facts, offer = CallFacts(call_id=request.query["call_id"]), (await request.read()).decode(errors="replace")
     call, answer = await accept_offer(request, offer, facts, needs_announcement=True)
-    return web.Response(status=201, text=answer, content_type=SDP, headers={**CORS, "Location": f"/v1/whip/{call.key}"})
+    return web.Response(status=201, text=answer, content_type=SDP, headers={"Location": f"/v1/whip/{call.key}"})
 
 
 @open_to(Role.INGEST)
@@ -72,7 +79,7 @@ async def hang_up(request: web.Request) -> web.Response:
     if not await supervisor.database.write(annulment.hang_up, request.match_info["key"]):
         return problem(404, "There is no such session.")
     await supervisor.act_on_changes()
-    return web.Response(headers=CORS)
+    return web.Response()
 
 
 async def accept_offer(

@@ -2,6 +2,7 @@ import asyncio
 import re
 from fractions import Fraction
 
+import aiohttp
 import numpy as np
 import pytest
 from aiortc.mediastreams import MediaStreamError
@@ -43,6 +44,12 @@ async def test_the_answer_receives_only_and_offers_loopback_only(daemon):
 async def test_a_call_that_was_not_announced_is_refused(daemon):
     status, reply = publish(daemon, new_id(), await offer_of("audio"))
     assert (status, "Announce" in reply["error"]) == (404, True)
+
+
+@pytest.mark.parametrize(("path", "allowed"), [("/v1/whip", "*"), ("/v1/calls", None)])
+async def test_another_origin_can_read_a_refusal_of_whip_alone(daemon, path, allowed):
+    async with aiohttp.ClientSession() as session, session.post(daemon.url + path) as reply:
+        assert (reply.status, reply.headers.get("Access-Control-Allow-Origin")) == (401, allowed)
 
 
 async def test_an_unusable_offer_is_refused_and_leaves_the_announcement(daemon):
