@@ -110,10 +110,12 @@ def _series(stream: Stream, controls: Sequence[Example], logits: Logits, recipe:
     return series
 
 
-def _profiles(examples: Sequence[Example], kind: Kind) -> Floats:
-    return np.stack(
-        [window.profile for example in examples for window in example.training + example.windows if window.kind is kind]
-    )
+def _profiles(examples: Sequence[Example], kind: Kind) -> list[Floats]:
+    by_speaker = defaultdict(list)
+    for example in examples:
+        windows = example.training + example.windows
+        by_speaker[example.recording.speaker] += [window.profile for window in windows if window.kind is kind]
+    return [np.stack(profiles) for profiles in by_speaker.values() if profiles]
 
 
 def _assessed(draft: Manifest, controls: Sequence[Example], logits: Logits, rule: Rule) -> list[Result]:

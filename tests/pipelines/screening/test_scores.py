@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from voxscreen.pipelines.screening.baseline import Baseline, StreamBaseline
 from voxscreen.pipelines.screening.evidence import Stream, Tally
+from voxscreen.pipelines.screening.familiarity import Familiarity
 from voxscreen.pipelines.screening.thresholds import conformal_threshold, fewest_callers, peak_if_longer
 from voxscreen.pipelines.training.fit_baseline import fit_baseline
 
@@ -105,3 +106,11 @@ def test_two_copies_of_a_stream_say_no_more_than_one():
         call | {twin.name: call[STREAM.name]}
     )
     assert both.score == pytest.approx(BASELINE.score_call(call).score)
+
+
+def test_new_speakers_are_familiar_to_a_model_that_heard_only_a_few():
+    random = np.random.default_rng(0)
+    speakers = random.normal(size=(520, 1, 11)) + 0.3 * random.normal(size=(520, 30, 11))
+    familiarity = Familiarity.fit(list(speakers[:20]))
+    assert np.mean([familiarity.admits(profiles[0]) for profiles in speakers[20:]]) > 0.95
+    assert not familiarity.admits(np.full(11, 5))
