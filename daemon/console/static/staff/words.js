@@ -62,9 +62,6 @@ export const VOID_CAUSES = {
 const streamSource = wordsFor({
   network: "overall sound",
   pitch_spread: "flatness of pitch",
-  tremor_percent: "tremor",
-  jitter_percent: "jitter",
-  shimmer_percent: "shimmer",
 });
 
 export function stream(name) {
