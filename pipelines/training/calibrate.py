@@ -111,7 +111,7 @@ def _series(stream: Stream, controls: Sequence[Example], logits: Logits, recipe:
 
 
 def _profiles(examples: Sequence[Example], kind: Kind) -> list[Floats]:
-    by_speaker = defaultdict(list)
+    by_speaker: dict[str, list[Floats]] = defaultdict(list)
     for example in examples:
         windows = example.training + example.windows
         by_speaker[example.recording.speaker] += [window.profile for window in windows if window.kind is kind]
