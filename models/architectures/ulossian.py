@@ -57,13 +57,15 @@ def _join(skipped: Tensor, smaller: Tensor) -> Tensor:
 class Residual(nn.Module):
     def __init__(self, inputs: int, outputs: int) -> None:
         super().__init__()
-        stride = 1 if inputs == outputs else 2
+        self.stride = stride = 1 if inputs == outputs else 2
         self.first = NormedConv(inputs, outputs, stride=stride)
         self.second = NormedConv(outputs, outputs)
-        self.shortcut = nn.Identity() if stride == 1 else NormedConv(inputs, outputs, 1, stride)
+        self.shortcut = nn.Identity() if stride == 1 else NormedConv(inputs, outputs, 1)
 
     def forward(self, maps: Tensor) -> Tensor:
-        return relu(self.second(relu(self.first(maps))) + self.shortcut(maps))
+        # Strided here: on few channels, oneDNN's strided 1x1 convolution gives wrong gradients or hangs.
+        skipped = self.shortcut(maps[:, :, :: self.stride, :: self.stride])
+        return relu(self.second(relu(self.first(maps))) + skipped)
 
 
 def resnet18(width: int) -> nn.Sequential:

@@ -61,6 +61,15 @@ def test_folding_changes_no_logit(architecture):
     torch.testing.assert_close(network(waveforms), unfolded, atol=1e-4, rtol=1e-3)
 
 
+def test_a_narrow_ulossian_gets_the_same_gradients_in_the_trainers_layout():
+    waveforms, gradients = torch.from_numpy(to_floats(SPEECH)).view(4, -1), []
+    for layout in (torch.contiguous_format, torch.channels_last):
+        network = small("ulossian").to(memory_format=layout)
+        network(waveforms).sum().backward()
+        gradients.append({name: each.grad for name, each in network.trunk.named_parameters()})
+    torch.testing.assert_close(*gradients, atol=1e-4, rtol=1e-3)
+
+
 class NoUploads(TorchDispatchMode):
     def __torch_dispatch__(self, func, types, args=(), kwargs=None):
         result = func(*args, **(kwargs or {}))
