@@ -14,7 +14,7 @@ run: .venv/installed
 	$(BIN)/voxscreen serve --demo
 
 test: setup test-programs
-	$(BIN)/pytest --numprocesses 2 --dist loadfile
+	OMP_WAIT_POLICY=PASSIVE $(BIN)/pytest --numprocesses 2 --dist loadfile
 
 setup: .venv/installed-dev
 

@@ -19,6 +19,8 @@ from .train import train
 
 # NumPy's arrays here are small: its BLAS threads would only spin against torch's.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+# And torch's would spin between batches, on the core that is cutting the next one.
+os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
 os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
 
 app = typer.Typer(
