@@ -16,9 +16,9 @@ from voxscreen.pipelines.training.trainer import Trainer
 def held_out(corpora, tmp_path_factory):
     recordings = read_corpora([corpora / "uams", corpora / "ipvs"])
     chosen = [each for each in recordings if each.corpus == "uams" or each.task == "speech"]
-    small = ["network.options.width=4", "folds=2", "phone_line.copies=0", "sampling.most_windows=3"]
+    small = ["network.options.width=8", "folds=2", "phone_line.copies=0", "sampling.most_windows=3"]
     # Without the spread of pitch, which would tell the classes apart whatever the network had learned.
-    recipe = read_recipe("default", [*small, "stages.0.epochs=8", "stages.0.batch_size=16", "streams=none"])
+    recipe = read_recipe("default", [*small, "stages.0.epochs=14", "stages.0.batch_size=16", "streams=none"])
     return CrossValidation(Trainer(recipe, tmp_path_factory.mktemp("work"), "cpu"), prepare_examples(chosen, recipe))
 
 
