@@ -39,7 +39,7 @@ class CpuEngine:
 
 
 class PackedConvolution(nn.Module):
-    """Keeps its weights in oneDNN's layout. Redoing that on every pass is half the cost of a small batch.
+    """Keeps its weights in oneDNN's layout. Redoing that on every pass is up to half the cost of a small batch.
 
     The layout depends on the input's shape and the processor, and a wrong one is far slower than none.
     """
